@@ -1,0 +1,19 @@
+const project = (displayName, testMatch) => ({
+  displayName,
+  testMatch,
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+});
+
+export default {
+  // Generous, since it only ends a test that hangs: no test asserts on speed.
+  testTimeout: 120_000,
+  maxWorkers: 2,
+  workerIdleMemoryLimit: '1GB',
+  projects: [
+    project('unit', ['<rootDir>/{packages,services}/*/src/**/*.test.ts']),
+    ...['e2e', 'corpus', 'cluster', 'faults'].map((suite) =>
+      project(suite, [`<rootDir>/test/${suite}/**/*.test.ts`]),
+    ),
+  ],
+};

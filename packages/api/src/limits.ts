@@ -1,0 +1,14 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Past one of these, the answer is a quick refusal that names it. */
+export const LIMITS = {
+  /** The API server takes objects of 3 MiB, and a review can hold two. */
+  reviewBytes: 7 * MiB,
+  policyBytes: 256 * KiB,
+  containersPerPolicy: 16,
+  policiesPerPod: 32,
+  expressionBytes: 4 * KiB,
+  cliInputBytes: 64 * MiB,
+  queryPage: 1000,
+} as const;

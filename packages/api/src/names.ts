@@ -1,0 +1,36 @@
+export const GROUP = 'pillion.dev';
+export const VERSION = 'v1alpha1';
+export const API_VERSION = `${GROUP}/${VERSION}`;
+
+/** The labels and annotations that Pillion reads and writes. */
+export const KEYS = {
+  injection: 'pillion.dev/injection',
+  bypass: 'pillion.dev/bypass',
+  require: 'pillion.dev/require',
+  include: 'pillion.dev/include',
+  exclude: 'pillion.dev/exclude',
+  status: 'pillion.dev/status',
+  locked: 'pillion.dev/locked',
+} as const;
+
+/** Followed by the name of an injected container. */
+export const RESOURCES_PREFIX = 'resources.pillion.dev/';
+
+/** The spellings of `pillion.dev/injection`. The webhook configurations repeat the disabled ones. */
+export const SWITCH_SPELLINGS: Record<'enabled' | 'disabled', readonly string[]> = {
+  enabled: ['enabled', 'Enabled', 'ENABLED', 'true', 'True', 'TRUE'],
+  disabled: ['disabled', 'Disabled', 'DISABLED', 'false', 'False', 'FALSE'],
+};
+
+export type Switch = 'enabled' | 'disabled' | 'unset' | 'invalid';
+
+export function readSwitch(value: string | null | undefined): Switch {
+  if (value == null) return 'unset';
+  if (SWITCH_SPELLINGS.enabled.includes(value)) return 'enabled';
+  return SWITCH_SPELLINGS.disabled.includes(value) ? 'disabled' : 'invalid';
+}
+
+/** Reads a list of policy names, however it is spaced. */
+export function readNames(value: string | null | undefined): string[] {
+  return value ? [...new Set(value.split(/[\s,]+/).filter(Boolean))] : [];
+}

@@ -1,0 +1,63 @@
+// Every pod that Pillion ever saw carries this format: a new version must still read version 1.
+// It is zod's small build because each `pillion inject` loads it.
+import * as z from 'zod/mini';
+import { POLICY_KINDS } from './policy-identity.ts';
+import { REASONS } from './reasons.ts';
+
+const names = z.optional(z.array(z.string()));
+const injectedContainer = z.object({ name: z.string(), image: z.string() });
+export type InjectedContainer = z.infer<typeof injectedContainer>;
+
+const added = z.object({
+  initContainers: z.optional(z.array(injectedContainer)),
+  sidecars: z.optional(z.array(injectedContainer)),
+  volumes: names,
+  imagePullSecrets: names,
+  labels: names,
+  annotations: names,
+  /** What each of the pod's own containers got: env by name, and mounts by path. */
+  appContainers: z.optional(
+    z.array(z.object({ name: z.string(), env: names, volumeMounts: names })),
+  ),
+});
+export type Added = z.infer<typeof added>;
+
+const statusEntry = z.object({
+  kind: z.enum(POLICY_KINDS),
+  name: z.string(),
+  revision: z.string(),
+  result: z.enum(['applied', 'skipped']),
+  reason: z.enum(REASONS),
+  /** Why it was skipped. */
+  message: z.optional(z.string()),
+  /** A hash of what it rendered. */
+  digest: z.optional(z.string()),
+  added: z.optional(added),
+  /** The containers that a policy in Preview would have added. */
+  wouldAdd: z.optional(z.array(injectedContainer)),
+});
+export type StatusEntry = z.infer<typeof statusEntry>;
+
+const podStatus = z.object({
+  v: z.literal(1),
+  /** A hash of the pod's own labels, which tells whether policies must be selected again. */
+  labelsHash: z.string(),
+  /** Each policy that selected the pod, in the order in which they apply. */
+  policies: z.array(statusEntry),
+});
+export type PodStatus = z.infer<typeof podStatus>;
+
+/** Reads a `pillion.dev/status` annotation. Anyone can write one, so it may be anything. */
+export function parsePodStatus(annotation: string | null | undefined): PodStatus | undefined {
+  if (!annotation) return undefined;
+  try {
+    return podStatus.parse(JSON.parse(annotation));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The containers that a policy added, in the order in which they start. */
+export function addedContainers({ added }: StatusEntry): InjectedContainer[] {
+  return [...(added?.initContainers ?? []), ...(added?.sidecars ?? [])];
+}

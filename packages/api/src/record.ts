@@ -1,0 +1,75 @@
+import * as z from 'zod';
+import { POLICY_KINDS } from './policy-identity.ts';
+import { REASONS } from './reasons.ts';
+
+export const RECORD_TYPES = ['admission', 'policy', 'namespace'] as const;
+export const OUTCOMES = ['injected', 'skipped', 'refused'] as const;
+
+const containers = z.array(z.object({ name: z.string(), image: z.string() }));
+
+const policyRevision = z.object({
+  kind: z.enum(POLICY_KINDS),
+  name: z.string(),
+  revision: z.string(),
+});
+
+const policyResult = policyRevision.extend({
+  result: z.enum(['applied', 'skipped', 'refused']),
+  reason: z.enum(REASONS).optional().describe('Why the policy did not apply.'),
+  message: z.string().optional(),
+  containers: containers.optional().describe('What it added, with the images of the final pod.'),
+  wouldAdd: containers.optional().describe('What a policy in Preview would have added.'),
+});
+export type PolicyResult = z.infer<typeof policyResult>;
+
+const anyRecord = z.object({
+  id: z.string().min(1).max(128),
+  time: z.iso.datetime({ precision: 3 }),
+  reason: z.enum(REASONS),
+  message: z.string(),
+  traceId: z.string().optional(),
+});
+
+const admissionRecord = anyRecord
+  .extend({
+    type: z.literal('admission'),
+    outcome: z.enum(OUTCOMES),
+    namespace: z.string(),
+    pod: z.object({
+      name: z.string().optional().describe('Absent for a pod refused before it was named.'),
+      uid: z.string().optional(),
+      generateName: z.string().optional(),
+    }),
+    workload: z.object({ kind: z.string(), name: z.string() }),
+    user: z.string(),
+    policies: z.array(policyResult),
+  })
+  .describe('A pod that was admitted, under its UID, or one that was refused.');
+export type AdmissionRecord = z.infer<typeof admissionRecord>;
+
+const policyRecord = anyRecord
+  .extend({
+    type: z.literal('policy'),
+    namespace: z.string().optional().describe('Absent for a ClusterSidecarPolicy.'),
+    policy: policyRevision,
+    spec: z.record(z.string(), z.unknown()).describe('With literal env values redacted.'),
+  })
+  .describe('A revision of a policy that appeared or went.');
+export type PolicyRecord = z.infer<typeof policyRecord>;
+
+const namespaceRecord = anyRecord
+  .extend({
+    type: z.literal('namespace'),
+    namespace: z.string(),
+    injection: z.enum(['enabled', 'disabled', 'invalid']),
+    bypass: z.boolean(),
+  })
+  .describe("A change of a namespace's opt-in or bypass, with the state after it.");
+export type NamespaceRecord = z.infer<typeof namespaceRecord>;
+
+export const recordSchema = z.discriminatedUnion('type', [
+  admissionRecord,
+  policyRecord,
+  namespaceRecord,
+]);
+export type AuditRecord = z.infer<typeof recordSchema>;

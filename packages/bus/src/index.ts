@@ -1,0 +1,4 @@
+export * from './connection.ts';
+export { type Envelope, UnreadableMessageError } from './envelope.ts';
+export * from './record-publisher.ts';
+export * from './subjects.ts';

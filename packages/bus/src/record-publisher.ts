@@ -1,0 +1,36 @@
+import { type AuditRecord, recordSchema } from '@pillion/api';
+import { messageOf, type Parent } from '@pillion/runtime';
+import { type Bus, BusUnavailableError } from './connection.ts';
+import { opener, seal } from './envelope.ts';
+import { RECORD_STREAMS, type RecordStream } from './subjects.ts';
+
+export const sealRecord: (record: AuditRecord, parent?: Parent) => string = seal;
+export const openRecord = opener(recordSchema);
+
+const NO_RESPONDERS = '503';
+
+function streamOf(record: AuditRecord): RecordStream {
+  if (record.type !== 'admission') return RECORD_STREAMS.changes;
+  return record.outcome === 'refused' ? RECORD_STREAMS.refusals : RECORD_STREAMS.admissions;
+}
+
+/** Resolves once JetStream has stored the record. It is safe to repeat: the store keeps one. */
+export async function publishRecord(
+  bus: Bus,
+  record: AuditRecord,
+  { parent, timeoutMs }: { parent?: Parent; timeoutMs: number },
+): Promise<void> {
+  const { name, subject } = streamOf(record);
+  const reply = await bus.connection
+    .request(subject, sealRecord(record, parent), { timeout: timeoutMs })
+    .catch((cause: unknown) => {
+      const problem = messageOf(cause) === NO_RESPONDERS ? 'is not there' : 'did not answer';
+      throw new BusUnavailableError(`the stream ${name} ${problem}`, { cause });
+    });
+  // A full, clustered stream can acknowledge with sequence 0, having stored nothing.
+  const { seq, error } = reply.json<{ seq?: number; error?: { description: string } }>();
+  if (error || !seq) {
+    const problem = error?.description ?? 'it is full';
+    throw new BusUnavailableError(`the stream ${name} did not store it: ${problem}`);
+  }
+}

@@ -1,0 +1,26 @@
+// No name of a Kubernetes object goes into a subject: it may hold dots.
+
+export const POLICY_QUEUE = 'policy';
+
+export const policySubjects = {
+  /** One replica answers. */
+  any: (operation: string): string => `pillion.v1.policy.any.${operation}`,
+  /** Every replica answers, and the first wins. */
+  all: (operation: string): string => `pillion.v1.policy.all.${operation}`,
+  replica: (id: string, operation: string): string => `pillion.v1.policy.one.${id}.${operation}`,
+};
+
+export interface RecordStream {
+  name: string;
+  subject: string;
+}
+
+/** Apart, so that no flood of refusals or changes can crowd out admissions. */
+export const RECORD_STREAMS = {
+  admissions: { name: 'PILLION_ADMISSIONS', subject: 'pillion.v1.records.admissions' },
+  refusals: { name: 'PILLION_REFUSALS', subject: 'pillion.v1.records.refusals' },
+  changes: { name: 'PILLION_CHANGES', subject: 'pillion.v1.records.changes' },
+} as const satisfies Record<string, RecordStream>;
+
+/** The key-value bucket in which policy replicas note what they have already recorded. */
+export const LEDGER_BUCKET = 'PILLION_LEDGER';

@@ -1,0 +1,23 @@
+import { API_VERSION, POLICY_PLURALS, type PolicyKind } from '@pillion/api';
+
+export interface Resource {
+  apiVersion: string;
+  plural: string;
+}
+
+export const NAMESPACES: Resource = { apiVersion: 'v1', plural: 'namespaces' };
+export const PODS: Resource = { apiVersion: 'v1', plural: 'pods' };
+
+export function policyResource(kind: PolicyKind): Resource {
+  return { apiVersion: API_VERSION, plural: POLICY_PLURALS[kind] };
+}
+
+/** The path of a collection or, given a name, of one object. */
+export function pathOf(
+  { apiVersion, plural }: Resource,
+  { namespace, name }: { namespace?: string; name?: string } = {},
+): string {
+  const root = apiVersion.includes('/') ? '/apis' : '/api';
+  const scope = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+  return `${root}/${apiVersion}${scope}/${plural}${name ? `/${encodeURIComponent(name)}` : ''}`;
+}

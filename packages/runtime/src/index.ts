@@ -1,0 +1,7 @@
+export type { Meter } from '@opentelemetry/api';
+export { listen } from './listen.ts';
+export { createLog, type Log, messageOf } from './log.ts';
+export { pause } from './pause.ts';
+export * from './service.ts';
+export * from './settings.ts';
+export * from './tracing.ts';

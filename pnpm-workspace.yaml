@@ -1,0 +1,18 @@
+packages:
+  - packages/*
+  - services/*
+  - test
+
+onlyBuiltDependencies:
+  - better-sqlite3
+
+ignoredBuiltDependencies:
+  - '@parcel/watcher'
+  - '@swc/core'
+  - esbuild
+  - protobufjs
+  - unrs-resolver
+
+overrides:
+  # Later versions depend on packages that need Node 22.
+  light-my-request: 6.6.0
