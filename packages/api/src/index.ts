@@ -1,3 +1,5 @@
+export type { Rule, Schema } from './crd/schema.ts';
+export * from './crd/stored-schema.ts';
 export type * from './kubernetes.ts';
 export * from './limits.ts';
 export * from './names.ts';

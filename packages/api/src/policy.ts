@@ -1,62 +1,159 @@
+// The one definition of a policy. After a change, `npm run generate` writes the CRDs from it.
 import * as z from 'zod';
+import * as part from './crd/pod-parts.ts';
+import * as must from './crd/rules.ts';
+import { type Rule, rules, uniqueBy } from './crd/schema.ts';
 import type {
   Condition,
   Container,
   EnvVar,
   ObjectMeta,
+  Quantity,
   Volume,
   VolumeMount,
 } from './kubernetes.ts';
+import { LIMITS } from './limits.ts';
 import type { PolicyKind } from './policy-identity.ts';
 
-const labelSelector = z.object({
-  matchLabels: z.record(z.string(), z.string()).optional(),
-  matchExpressions: z
-    .array(
-      z.object({
-        key: z.string(),
-        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-        values: z.array(z.string()).optional(),
-      }),
-    )
-    .optional(),
-});
+/** The API server takes a rule only over a list or map of bounded size. */
+const MAX_ENTRIES = 64;
+/** A domain of 253 characters, a slash, and a name of 63. */
+const MAX_KEY_LENGTH = 317;
+
+const expression = z.string().min(1).max(LIMITS.expressionBytes);
+const labelValue = z.string().max(63).meta(rules(must.LABEL_VALUE));
+
+const mapOf = <T extends z.ZodType>(value: T, ...onKeys: Rule[]): z.ZodRecord<z.ZodString, T> =>
+  z
+    .record(z.string(), value)
+    .meta({ maxProperties: MAX_ENTRIES, ...rules(must.VALID_KEYS, ...onKeys) });
+
+const listOf = <T extends z.ZodType>(item: T, key: string, max = MAX_ENTRIES): z.ZodArray<T> =>
+  z.array(item).max(max).meta(uniqueBy(key));
+
+const requirement = z
+  .object({
+    key: z.string().max(MAX_KEY_LENGTH).meta(rules(must.KEY)).describe('The label to look at.'),
+    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How to test it.'),
+    values: z.array(labelValue).max(256).optional().describe('The values, for In and NotIn.'),
+  })
+  .meta(rules(must.VALUES_FIT_OPERATOR));
+
+const labelSelector = z
+  .object({
+    matchLabels: mapOf(labelValue).describe('Labels that must all have these values.'),
+    matchExpressions: z.array(requirement).max(32).describe('Tests that must all pass.'),
+  })
+  .partial();
 export type LabelSelector = z.infer<typeof labelSelector>;
+
+const appContainers = z
+  .object({
+    when: expression.describe(
+      'A CEL expression that chooses the containers. It also sees `container`.',
+    ),
+    env: listOf(z.custom<EnvVar>().meta(part.ENV_VAR), 'name').describe(
+      "Variables to put ahead of the container's own. Its own value wins.",
+    ),
+    volumeMounts: listOf(z.custom<VolumeMount>().meta(part.VOLUME_MOUNT), 'mountPath').describe(
+      'Mounts to add.',
+    ),
+  })
+  .partial();
 
 export const policySpecSchema = z
   .object({
-    namespaceSelector: labelSelector,
-    podSelector: labelSelector,
-    when: z.string(),
-    activation: z.enum(['OptOut', 'OptIn', 'Required']),
-    mode: z.enum(['Enforce', 'Preview']),
-    order: z.int32(),
-    placement: z.enum(['First', 'Last']),
-    initContainers: z.array(z.custom<Container>()),
-    sidecars: z.array(z.custom<Container>()),
-    volumes: z.array(z.custom<Volume>()),
-    imagePullSecrets: z.array(z.object({ name: z.string() })),
-    podLabels: z.record(z.string(), z.string()),
-    podAnnotations: z.record(z.string(), z.string()),
-    appContainers: z
-      .object({
-        when: z.string(),
-        env: z.array(z.custom<EnvVar>()),
-        volumeMounts: z.array(z.custom<VolumeMount>()),
-      })
-      .partial(),
-    maxResources: z.record(z.string(), z.union([z.string(), z.number()])),
-    os: z.enum(['linux', 'windows']),
-    hostNetworkPods: z.enum(['Skip', 'Inject']),
+    namespaceSelector: labelSelector.describe(
+      'Narrows the namespaces that have opted in, by their labels. By default, all of them.',
+    ),
+    podSelector: labelSelector.describe('Chooses pods by their own labels. By default, all.'),
+    when: expression.describe(
+      'A CEL expression over `pod`, `namespaceObject` and `workload` that must also be true.',
+    ),
+    activation: z
+      .enum(['OptOut', 'OptIn', 'Required'])
+      .describe(
+        'OptOut applies unless the pod declines, OptIn if it asks with pillion.dev/include, and Required whatever it says.',
+      ),
+    mode: z
+      .enum(['Enforce', 'Preview'])
+      .describe('Preview changes and refuses nothing. It warns, and records what it would do.'),
+    order: z
+      .int32()
+      .meta({ format: 'int32' })
+      .describe('Cluster policies apply before namespaced ones; then low first, then by name.'),
+    placement: z
+      .enum(['First', 'Last'])
+      .describe("Whether the containers start before or after the pod's own init containers."),
+    initContainers: listOf(
+      z.custom<Container>().meta(part.INIT_CONTAINER),
+      'name',
+      LIMITS.containersPerPolicy,
+    ).describe("Containers that run once, before this policy's sidecars."),
+    sidecars: listOf(
+      z.custom<Container>().meta(part.SIDECAR),
+      'name',
+      LIMITS.containersPerPolicy,
+    ).describe(
+      'Containers that run beside the app. They become init containers with restartPolicy: Always.',
+    ),
+    volumes: listOf(z.custom<Volume>().meta(part.VOLUME), 'name').describe(
+      "Volumes to add. Sidecars may also mount the pod's own, or an earlier policy's.",
+    ),
+    imagePullSecrets: listOf(
+      z.object({ name: z.string().min(1).describe("A Secret in the pod's namespace.") }),
+      'name',
+    ).describe('Pull secrets to add.'),
+    podLabels: mapOf(
+      z.string().max(LIMITS.expressionBytes).meta(rules(must.LABEL_VALUE_OR_EXPRESSION)),
+      must.PREFIXED_KEYS,
+      must.UNRESERVED_KEYS,
+    ).describe(
+      "Labels to add. A key needs a domain prefix other than pillion.dev. The pod's own value wins.",
+    ),
+    podAnnotations: mapOf(z.string().max(LIMITS.policyBytes), must.UNRESERVED_KEYS).describe(
+      "Annotations to add, under any key outside pillion.dev. The pod's own value wins.",
+    ),
+    appContainers: appContainers.describe(
+      "What to give the pod's own containers, and those of its init containers that start later.",
+    ),
+    maxResources: z
+      .record(z.string(), z.custom<Quantity>().meta(part.QUANTITY))
+      .describe(
+        'The most that a pod may ask for with resources.pillion.dev/<container>. What is not listed cannot be overridden.',
+      ),
+    os: z.enum(['linux', 'windows']).describe('Pods for another operating system are skipped.'),
+    hostNetworkPods: z
+      .enum(['Skip', 'Inject'])
+      .describe("What to do with pods on the host's network. Under Required, Skip refuses them."),
   })
-  .partial();
+  .partial()
+  .meta(rules(...must.WHOLE_SPEC))
+  .describe(
+    'Which pods to choose, and what to add to them. Free text may hold ${{ CEL }} expressions.',
+  );
 export type PolicySpec = z.infer<typeof policySpecSchema>;
 
-export interface PolicyStatus {
-  revision?: string;
-  observedGeneration?: number;
-  conditions?: Condition[];
-}
+const condition = z.object({
+  type: z.string(),
+  status: z.enum(['True', 'False', 'Unknown']),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  observedGeneration: z.int().optional(),
+  lastTransitionTime: z.string().meta({ format: 'date-time' }).optional(),
+}) satisfies z.ZodType<Condition>;
+
+export const policyStatusSchema = z
+  .object({
+    revision: z.string().describe('A hash of the spec. Pods and audit records name it.'),
+    observedGeneration: z.int().describe('The generation that this status describes.'),
+    conditions: listOf(condition, 'type').describe(
+      'Ready is false, with the reason, when the policy cannot be used or clashes with another.',
+    ),
+  })
+  .partial()
+  .describe('What the policy service has made of the spec.');
+export type PolicyStatus = z.infer<typeof policyStatusSchema>;
 
 /** A policy as Kubernetes stores it. */
 export interface Policy {

@@ -1,0 +1,2817 @@
+# Written by `npm run generate` from packages/api/src/policy.ts.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: sidecarpolicies.pillion.dev
+spec:
+  group: pillion.dev
+  scope: Namespaced
+  names:
+    kind: SidecarPolicy
+    listKind: SidecarPolicyList
+    plural: sidecarpolicies
+    singular: sidecarpolicy
+    shortNames:
+      - scp
+    categories:
+      - pillion
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Activation
+          type: string
+          jsonPath: .spec.activation
+        - name: Mode
+          type: string
+          jsonPath: .spec.mode
+        - name: Order
+          type: integer
+          jsonPath: .spec.order
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Revision
+          type: string
+          jsonPath: .status.revision
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: Puts sidecars into pods in its own namespace, once that has opted in to Pillion.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                podSelector:
+                  type: object
+                  properties:
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                            message: must be at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                      maxProperties: 64
+                      x-kubernetes-validations:
+                        - rule: self.all(key, !key.matches('^[^/]{254}') && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          message: each key must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                          messageExpression: "'the key ' + self.filter(key, !(!key.matches('^[^/]{254}') && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))[0] + \" must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end\""
+                      description: Labels that must all have these values.
+                    matchExpressions:
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            maxLength: 317
+                            x-kubernetes-validations:
+                              - rule: "!self.matches('^[^/]{254}') && self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')"
+                                message: must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                            description: The label to look at.
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            description: How to test it.
+                          values:
+                            description: The values, for In and NotIn.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                                  message: must be at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: "(self.operator in ['In', 'NotIn']) == ((has(self.values) ? size(self.values) : 0) > 0)"
+                            message: In and NotIn need values, and Exists and DoesNotExist take none
+                      description: Tests that must all pass.
+                  description: Chooses pods by their own labels. By default, all.
+                when:
+                  type: string
+                  minLength: 1
+                  maxLength: 4096
+                  description: A CEL expression over `pod`, `namespaceObject` and `workload` that must also be true.
+                activation:
+                  type: string
+                  enum:
+                    - OptOut
+                    - OptIn
+                    - Required
+                  description: OptOut applies unless the pod declines, OptIn if it asks with pillion.dev/include, and Required whatever it says.
+                  default: OptOut
+                mode:
+                  type: string
+                  enum:
+                    - Enforce
+                    - Preview
+                  description: Preview changes and refuses nothing. It warns, and records what it would do.
+                  default: Enforce
+                order:
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                  format: int32
+                  description: Cluster policies apply before namespaced ones; then low first, then by name.
+                  default: 0
+                placement:
+                  type: string
+                  enum:
+                    - First
+                    - Last
+                  description: Whether the containers start before or after the pod's own init containers.
+                  default: First
+                initContainers:
+                  maxItems: 16
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - image
+                    properties:
+                      args:
+                        type: array
+                        items:
+                          type: string
+                      command:
+                        type: array
+                        items:
+                          type: string
+                      env:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                            valueFrom:
+                              type: object
+                              properties:
+                                configMapKeyRef:
+                                  type: object
+                                  required:
+                                    - key
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                fieldRef:
+                                  type: object
+                                  required:
+                                    - fieldPath
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                    fieldPath:
+                                      type: string
+                                fileKeyRef:
+                                  type: object
+                                  required:
+                                    - volumeName
+                                    - path
+                                    - key
+                                  properties:
+                                    key:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                    path:
+                                      type: string
+                                    volumeName:
+                                      type: string
+                                resourceFieldRef:
+                                  type: object
+                                  required:
+                                    - resource
+                                  properties:
+                                    containerName:
+                                      type: string
+                                    divisor:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                      minimum: 0
+                                      maxItems: 0
+                                      maxProperties: 0
+                                      not:
+                                        enum:
+                                          - true
+                                          - false
+                                          - []
+                                          - {}
+                                    resource:
+                                      type: string
+                                secretKeyRef:
+                                  type: object
+                                  required:
+                                    - key
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                      envFrom:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            configMapRef:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                            prefix:
+                              type: string
+                            secretRef:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                      image:
+                        description: The image to run.
+                        type: string
+                        minLength: 1
+                      imagePullPolicy:
+                        type: string
+                        enum:
+                          - Always
+                          - IfNotPresent
+                          - Never
+                      lifecycle:
+                        type: object
+                        properties:
+                          postStart:
+                            type: object
+                            properties:
+                              exec:
+                                type: object
+                                properties:
+                                  command:
+                                    type: array
+                                    items:
+                                      type: string
+                              httpGet:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  httpHeaders:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - name
+                                        - value
+                                      properties:
+                                        name:
+                                          type: string
+                                        value:
+                                          type: string
+                                  path:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                                  scheme:
+                                    type: string
+                                    enum:
+                                      - HTTP
+                                      - HTTPS
+                              sleep:
+                                type: object
+                                required:
+                                  - seconds
+                                properties:
+                                  seconds:
+                                    type: integer
+                                    format: int64
+                              tcpSocket:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                          preStop:
+                            type: object
+                            properties:
+                              exec:
+                                type: object
+                                properties:
+                                  command:
+                                    type: array
+                                    items:
+                                      type: string
+                              httpGet:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  httpHeaders:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - name
+                                        - value
+                                      properties:
+                                        name:
+                                          type: string
+                                        value:
+                                          type: string
+                                  path:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                                  scheme:
+                                    type: string
+                                    enum:
+                                      - HTTP
+                                      - HTTPS
+                              sleep:
+                                type: object
+                                required:
+                                  - seconds
+                                properties:
+                                  seconds:
+                                    type: integer
+                                    format: int64
+                              tcpSocket:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                          stopSignal:
+                            type: string
+                            enum:
+                              - SIGABRT
+                              - SIGALRM
+                              - SIGBUS
+                              - SIGCHLD
+                              - SIGCLD
+                              - SIGCONT
+                              - SIGFPE
+                              - SIGHUP
+                              - SIGILL
+                              - SIGINT
+                              - SIGIO
+                              - SIGIOT
+                              - SIGKILL
+                              - SIGPIPE
+                              - SIGPOLL
+                              - SIGPROF
+                              - SIGPWR
+                              - SIGQUIT
+                              - SIGRTMAX
+                              - SIGRTMAX-1
+                              - SIGRTMAX-10
+                              - SIGRTMAX-11
+                              - SIGRTMAX-12
+                              - SIGRTMAX-13
+                              - SIGRTMAX-14
+                              - SIGRTMAX-2
+                              - SIGRTMAX-3
+                              - SIGRTMAX-4
+                              - SIGRTMAX-5
+                              - SIGRTMAX-6
+                              - SIGRTMAX-7
+                              - SIGRTMAX-8
+                              - SIGRTMAX-9
+                              - SIGRTMIN
+                              - SIGRTMIN+1
+                              - SIGRTMIN+10
+                              - SIGRTMIN+11
+                              - SIGRTMIN+12
+                              - SIGRTMIN+13
+                              - SIGRTMIN+14
+                              - SIGRTMIN+15
+                              - SIGRTMIN+2
+                              - SIGRTMIN+3
+                              - SIGRTMIN+4
+                              - SIGRTMIN+5
+                              - SIGRTMIN+6
+                              - SIGRTMIN+7
+                              - SIGRTMIN+8
+                              - SIGRTMIN+9
+                              - SIGSEGV
+                              - SIGSTKFLT
+                              - SIGSTOP
+                              - SIGSYS
+                              - SIGTERM
+                              - SIGTRAP
+                              - SIGTSTP
+                              - SIGTTIN
+                              - SIGTTOU
+                              - SIGURG
+                              - SIGUSR1
+                              - SIGUSR2
+                              - SIGVTALRM
+                              - SIGWINCH
+                              - SIGXCPU
+                              - SIGXFSZ
+                      livenessProbe:
+                        type: object
+                        properties:
+                          exec:
+                            type: object
+                            properties:
+                              command:
+                                type: array
+                                items:
+                                  type: string
+                          failureThreshold:
+                            type: integer
+                            format: int32
+                          grpc:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: integer
+                                format: int32
+                              service:
+                                type: string
+                          httpGet:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                          initialDelaySeconds:
+                            type: integer
+                            format: int32
+                          periodSeconds:
+                            type: integer
+                            format: int32
+                          successThreshold:
+                            type: integer
+                            format: int32
+                          tcpSocket:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                          terminationGracePeriodSeconds:
+                            type: integer
+                            format: int64
+                          timeoutSeconds:
+                            type: integer
+                            format: int32
+                      name:
+                        description: Unique in the pod. It cannot hold an expression.
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits or '-', with a letter or digit at each end, and cannot hold an expression
+                      ports:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - containerPort
+                          properties:
+                            containerPort:
+                              type: integer
+                              format: int32
+                            hostIP:
+                              type: string
+                            hostPort:
+                              type: integer
+                              format: int32
+                            name:
+                              type: string
+                            protocol:
+                              type: string
+                              enum:
+                                - SCTP
+                                - TCP
+                                - UDP
+                      readinessProbe:
+                        type: object
+                        properties:
+                          exec:
+                            type: object
+                            properties:
+                              command:
+                                type: array
+                                items:
+                                  type: string
+                          failureThreshold:
+                            type: integer
+                            format: int32
+                          grpc:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: integer
+                                format: int32
+                              service:
+                                type: string
+                          httpGet:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                          initialDelaySeconds:
+                            type: integer
+                            format: int32
+                          periodSeconds:
+                            type: integer
+                            format: int32
+                          successThreshold:
+                            type: integer
+                            format: int32
+                          tcpSocket:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                          terminationGracePeriodSeconds:
+                            type: integer
+                            format: int64
+                          timeoutSeconds:
+                            type: integer
+                            format: int32
+                      resizePolicy:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - resourceName
+                            - restartPolicy
+                          properties:
+                            resourceName:
+                              type: string
+                            restartPolicy:
+                              type: string
+                      resources:
+                        type: object
+                        properties:
+                          claims:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                          limits:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              minimum: 0
+                              maxItems: 0
+                              maxProperties: 0
+                              not:
+                                enum:
+                                  - true
+                                  - false
+                                  - []
+                                  - {}
+                          requests:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              minimum: 0
+                              maxItems: 0
+                              maxProperties: 0
+                              not:
+                                enum:
+                                  - true
+                                  - false
+                                  - []
+                                  - {}
+                      restartPolicy:
+                        type: string
+                      restartPolicyRules:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - action
+                          properties:
+                            action:
+                              type: string
+                            exitCodes:
+                              type: object
+                              required:
+                                - operator
+                              properties:
+                                operator:
+                                  type: string
+                                values:
+                                  type: array
+                                  items:
+                                    type: integer
+                                    format: int32
+                      securityContext:
+                        type: object
+                        properties:
+                          allowPrivilegeEscalation:
+                            type: boolean
+                          appArmorProfile:
+                            type: object
+                            required:
+                              - type
+                            properties:
+                              localhostProfile:
+                                type: string
+                              type:
+                                type: string
+                                enum:
+                                  - Localhost
+                                  - RuntimeDefault
+                                  - Unconfined
+                          capabilities:
+                            type: object
+                            properties:
+                              add:
+                                type: array
+                                items:
+                                  type: string
+                              drop:
+                                type: array
+                                items:
+                                  type: string
+                          privileged:
+                            type: boolean
+                          procMount:
+                            type: string
+                            enum:
+                              - Default
+                              - Unmasked
+                          readOnlyRootFilesystem:
+                            type: boolean
+                          runAsGroup:
+                            type: integer
+                            format: int64
+                          runAsNonRoot:
+                            type: boolean
+                          runAsUser:
+                            type: integer
+                            format: int64
+                          seLinuxOptions:
+                            type: object
+                            properties:
+                              level:
+                                type: string
+                              role:
+                                type: string
+                              type:
+                                type: string
+                              user:
+                                type: string
+                          seccompProfile:
+                            type: object
+                            required:
+                              - type
+                            properties:
+                              localhostProfile:
+                                type: string
+                              type:
+                                type: string
+                                enum:
+                                  - Localhost
+                                  - RuntimeDefault
+                                  - Unconfined
+                          windowsOptions:
+                            type: object
+                            properties:
+                              gmsaCredentialSpec:
+                                type: string
+                              gmsaCredentialSpecName:
+                                type: string
+                              hostProcess:
+                                type: boolean
+                              runAsUserName:
+                                type: string
+                      startupProbe:
+                        type: object
+                        properties:
+                          exec:
+                            type: object
+                            properties:
+                              command:
+                                type: array
+                                items:
+                                  type: string
+                          failureThreshold:
+                            type: integer
+                            format: int32
+                          grpc:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: integer
+                                format: int32
+                              service:
+                                type: string
+                          httpGet:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                          initialDelaySeconds:
+                            type: integer
+                            format: int32
+                          periodSeconds:
+                            type: integer
+                            format: int32
+                          successThreshold:
+                            type: integer
+                            format: int32
+                          tcpSocket:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                          terminationGracePeriodSeconds:
+                            type: integer
+                            format: int64
+                          timeoutSeconds:
+                            type: integer
+                            format: int32
+                      stdin:
+                        type: boolean
+                      stdinOnce:
+                        type: boolean
+                      terminationMessagePath:
+                        type: string
+                      terminationMessagePolicy:
+                        type: string
+                        enum:
+                          - FallbackToLogsOnError
+                          - File
+                      tty:
+                        type: boolean
+                      volumeDevices:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - devicePath
+                          properties:
+                            devicePath:
+                              type: string
+                            name:
+                              type: string
+                      volumeMounts:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - mountPath
+                          properties:
+                            mountPath:
+                              type: string
+                            mountPropagation:
+                              type: string
+                              enum:
+                                - Bidirectional
+                                - HostToContainer
+                                - None
+                            name:
+                              type: string
+                            readOnly:
+                              type: boolean
+                            recursiveReadOnly:
+                              type: string
+                            subPath:
+                              type: string
+                            subPathExpr:
+                              type: string
+                      workingDir:
+                        type: string
+                    x-kubernetes-validations:
+                      - rule: "!has(self.restartPolicy) || self.restartPolicy != 'Always'"
+                        message: "an init container runs once: leave this out, or move the container to sidecars"
+                        fieldPath: .restartPolicy
+                      - rule: "!has(self.lifecycle)"
+                        message: only a sidecar can have this, since an init container runs once
+                        fieldPath: .lifecycle
+                      - rule: "!has(self.livenessProbe)"
+                        message: only a sidecar can have this, since an init container runs once
+                        fieldPath: .livenessProbe
+                      - rule: "!has(self.readinessProbe)"
+                        message: only a sidecar can have this, since an init container runs once
+                        fieldPath: .readinessProbe
+                      - rule: "!has(self.startupProbe)"
+                        message: only a sidecar can have this, since an init container runs once
+                        fieldPath: .startupProbe
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  description: Containers that run once, before this policy's sidecars.
+                sidecars:
+                  maxItems: 16
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - image
+                    properties:
+                      args:
+                        type: array
+                        items:
+                          type: string
+                      command:
+                        type: array
+                        items:
+                          type: string
+                      env:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                            value:
+                              type: string
+                            valueFrom:
+                              type: object
+                              properties:
+                                configMapKeyRef:
+                                  type: object
+                                  required:
+                                    - key
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                fieldRef:
+                                  type: object
+                                  required:
+                                    - fieldPath
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                    fieldPath:
+                                      type: string
+                                fileKeyRef:
+                                  type: object
+                                  required:
+                                    - volumeName
+                                    - path
+                                    - key
+                                  properties:
+                                    key:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                    path:
+                                      type: string
+                                    volumeName:
+                                      type: string
+                                resourceFieldRef:
+                                  type: object
+                                  required:
+                                    - resource
+                                  properties:
+                                    containerName:
+                                      type: string
+                                    divisor:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                      minimum: 0
+                                      maxItems: 0
+                                      maxProperties: 0
+                                      not:
+                                        enum:
+                                          - true
+                                          - false
+                                          - []
+                                          - {}
+                                    resource:
+                                      type: string
+                                secretKeyRef:
+                                  type: object
+                                  required:
+                                    - key
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                      envFrom:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            configMapRef:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                            prefix:
+                              type: string
+                            secretRef:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                      image:
+                        description: The image to run.
+                        type: string
+                        minLength: 1
+                      imagePullPolicy:
+                        type: string
+                        enum:
+                          - Always
+                          - IfNotPresent
+                          - Never
+                      lifecycle:
+                        type: object
+                        properties:
+                          postStart:
+                            type: object
+                            properties:
+                              exec:
+                                type: object
+                                properties:
+                                  command:
+                                    type: array
+                                    items:
+                                      type: string
+                              httpGet:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  httpHeaders:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - name
+                                        - value
+                                      properties:
+                                        name:
+                                          type: string
+                                        value:
+                                          type: string
+                                  path:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                                  scheme:
+                                    type: string
+                                    enum:
+                                      - HTTP
+                                      - HTTPS
+                              sleep:
+                                type: object
+                                required:
+                                  - seconds
+                                properties:
+                                  seconds:
+                                    type: integer
+                                    format: int64
+                              tcpSocket:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                          preStop:
+                            type: object
+                            properties:
+                              exec:
+                                type: object
+                                properties:
+                                  command:
+                                    type: array
+                                    items:
+                                      type: string
+                              httpGet:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  httpHeaders:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - name
+                                        - value
+                                      properties:
+                                        name:
+                                          type: string
+                                        value:
+                                          type: string
+                                  path:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                                  scheme:
+                                    type: string
+                                    enum:
+                                      - HTTP
+                                      - HTTPS
+                              sleep:
+                                type: object
+                                required:
+                                  - seconds
+                                properties:
+                                  seconds:
+                                    type: integer
+                                    format: int64
+                              tcpSocket:
+                                type: object
+                                required:
+                                  - port
+                                properties:
+                                  host:
+                                    type: string
+                                  port:
+                                    x-kubernetes-int-or-string: true
+                          stopSignal:
+                            type: string
+                            enum:
+                              - SIGABRT
+                              - SIGALRM
+                              - SIGBUS
+                              - SIGCHLD
+                              - SIGCLD
+                              - SIGCONT
+                              - SIGFPE
+                              - SIGHUP
+                              - SIGILL
+                              - SIGINT
+                              - SIGIO
+                              - SIGIOT
+                              - SIGKILL
+                              - SIGPIPE
+                              - SIGPOLL
+                              - SIGPROF
+                              - SIGPWR
+                              - SIGQUIT
+                              - SIGRTMAX
+                              - SIGRTMAX-1
+                              - SIGRTMAX-10
+                              - SIGRTMAX-11
+                              - SIGRTMAX-12
+                              - SIGRTMAX-13
+                              - SIGRTMAX-14
+                              - SIGRTMAX-2
+                              - SIGRTMAX-3
+                              - SIGRTMAX-4
+                              - SIGRTMAX-5
+                              - SIGRTMAX-6
+                              - SIGRTMAX-7
+                              - SIGRTMAX-8
+                              - SIGRTMAX-9
+                              - SIGRTMIN
+                              - SIGRTMIN+1
+                              - SIGRTMIN+10
+                              - SIGRTMIN+11
+                              - SIGRTMIN+12
+                              - SIGRTMIN+13
+                              - SIGRTMIN+14
+                              - SIGRTMIN+15
+                              - SIGRTMIN+2
+                              - SIGRTMIN+3
+                              - SIGRTMIN+4
+                              - SIGRTMIN+5
+                              - SIGRTMIN+6
+                              - SIGRTMIN+7
+                              - SIGRTMIN+8
+                              - SIGRTMIN+9
+                              - SIGSEGV
+                              - SIGSTKFLT
+                              - SIGSTOP
+                              - SIGSYS
+                              - SIGTERM
+                              - SIGTRAP
+                              - SIGTSTP
+                              - SIGTTIN
+                              - SIGTTOU
+                              - SIGURG
+                              - SIGUSR1
+                              - SIGUSR2
+                              - SIGVTALRM
+                              - SIGWINCH
+                              - SIGXCPU
+                              - SIGXFSZ
+                      livenessProbe:
+                        type: object
+                        properties:
+                          exec:
+                            type: object
+                            properties:
+                              command:
+                                type: array
+                                items:
+                                  type: string
+                          failureThreshold:
+                            type: integer
+                            format: int32
+                          grpc:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: integer
+                                format: int32
+                              service:
+                                type: string
+                          httpGet:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                          initialDelaySeconds:
+                            type: integer
+                            format: int32
+                          periodSeconds:
+                            type: integer
+                            format: int32
+                          successThreshold:
+                            type: integer
+                            format: int32
+                          tcpSocket:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                          terminationGracePeriodSeconds:
+                            type: integer
+                            format: int64
+                          timeoutSeconds:
+                            type: integer
+                            format: int32
+                      name:
+                        description: Unique in the pod. It cannot hold an expression.
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits or '-', with a letter or digit at each end, and cannot hold an expression
+                      ports:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - containerPort
+                          properties:
+                            containerPort:
+                              type: integer
+                              format: int32
+                            hostIP:
+                              type: string
+                            hostPort:
+                              type: integer
+                              format: int32
+                            name:
+                              type: string
+                            protocol:
+                              type: string
+                              enum:
+                                - SCTP
+                                - TCP
+                                - UDP
+                      readinessProbe:
+                        type: object
+                        properties:
+                          exec:
+                            type: object
+                            properties:
+                              command:
+                                type: array
+                                items:
+                                  type: string
+                          failureThreshold:
+                            type: integer
+                            format: int32
+                          grpc:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: integer
+                                format: int32
+                              service:
+                                type: string
+                          httpGet:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                          initialDelaySeconds:
+                            type: integer
+                            format: int32
+                          periodSeconds:
+                            type: integer
+                            format: int32
+                          successThreshold:
+                            type: integer
+                            format: int32
+                          tcpSocket:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                          terminationGracePeriodSeconds:
+                            type: integer
+                            format: int64
+                          timeoutSeconds:
+                            type: integer
+                            format: int32
+                      resizePolicy:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - resourceName
+                            - restartPolicy
+                          properties:
+                            resourceName:
+                              type: string
+                            restartPolicy:
+                              type: string
+                      resources:
+                        type: object
+                        properties:
+                          claims:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                          limits:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              minimum: 0
+                              maxItems: 0
+                              maxProperties: 0
+                              not:
+                                enum:
+                                  - true
+                                  - false
+                                  - []
+                                  - {}
+                          requests:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              minimum: 0
+                              maxItems: 0
+                              maxProperties: 0
+                              not:
+                                enum:
+                                  - true
+                                  - false
+                                  - []
+                                  - {}
+                      restartPolicy:
+                        type: string
+                      restartPolicyRules:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - action
+                          properties:
+                            action:
+                              type: string
+                            exitCodes:
+                              type: object
+                              required:
+                                - operator
+                              properties:
+                                operator:
+                                  type: string
+                                values:
+                                  type: array
+                                  items:
+                                    type: integer
+                                    format: int32
+                      securityContext:
+                        type: object
+                        properties:
+                          allowPrivilegeEscalation:
+                            type: boolean
+                          appArmorProfile:
+                            type: object
+                            required:
+                              - type
+                            properties:
+                              localhostProfile:
+                                type: string
+                              type:
+                                type: string
+                                enum:
+                                  - Localhost
+                                  - RuntimeDefault
+                                  - Unconfined
+                          capabilities:
+                            type: object
+                            properties:
+                              add:
+                                type: array
+                                items:
+                                  type: string
+                              drop:
+                                type: array
+                                items:
+                                  type: string
+                          privileged:
+                            type: boolean
+                          procMount:
+                            type: string
+                            enum:
+                              - Default
+                              - Unmasked
+                          readOnlyRootFilesystem:
+                            type: boolean
+                          runAsGroup:
+                            type: integer
+                            format: int64
+                          runAsNonRoot:
+                            type: boolean
+                          runAsUser:
+                            type: integer
+                            format: int64
+                          seLinuxOptions:
+                            type: object
+                            properties:
+                              level:
+                                type: string
+                              role:
+                                type: string
+                              type:
+                                type: string
+                              user:
+                                type: string
+                          seccompProfile:
+                            type: object
+                            required:
+                              - type
+                            properties:
+                              localhostProfile:
+                                type: string
+                              type:
+                                type: string
+                                enum:
+                                  - Localhost
+                                  - RuntimeDefault
+                                  - Unconfined
+                          windowsOptions:
+                            type: object
+                            properties:
+                              gmsaCredentialSpec:
+                                type: string
+                              gmsaCredentialSpecName:
+                                type: string
+                              hostProcess:
+                                type: boolean
+                              runAsUserName:
+                                type: string
+                      startupProbe:
+                        type: object
+                        properties:
+                          exec:
+                            type: object
+                            properties:
+                              command:
+                                type: array
+                                items:
+                                  type: string
+                          failureThreshold:
+                            type: integer
+                            format: int32
+                          grpc:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              port:
+                                type: integer
+                                format: int32
+                              service:
+                                type: string
+                          httpGet:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              httpHeaders:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              path:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                              scheme:
+                                type: string
+                                enum:
+                                  - HTTP
+                                  - HTTPS
+                          initialDelaySeconds:
+                            type: integer
+                            format: int32
+                          periodSeconds:
+                            type: integer
+                            format: int32
+                          successThreshold:
+                            type: integer
+                            format: int32
+                          tcpSocket:
+                            type: object
+                            required:
+                              - port
+                            properties:
+                              host:
+                                type: string
+                              port:
+                                x-kubernetes-int-or-string: true
+                          terminationGracePeriodSeconds:
+                            type: integer
+                            format: int64
+                          timeoutSeconds:
+                            type: integer
+                            format: int32
+                      stdin:
+                        type: boolean
+                      stdinOnce:
+                        type: boolean
+                      terminationMessagePath:
+                        type: string
+                      terminationMessagePolicy:
+                        type: string
+                        enum:
+                          - FallbackToLogsOnError
+                          - File
+                      tty:
+                        type: boolean
+                      volumeDevices:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - devicePath
+                          properties:
+                            devicePath:
+                              type: string
+                            name:
+                              type: string
+                      volumeMounts:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - mountPath
+                          properties:
+                            mountPath:
+                              type: string
+                            mountPropagation:
+                              type: string
+                              enum:
+                                - Bidirectional
+                                - HostToContainer
+                                - None
+                            name:
+                              type: string
+                            readOnly:
+                              type: boolean
+                            recursiveReadOnly:
+                              type: string
+                            subPath:
+                              type: string
+                            subPathExpr:
+                              type: string
+                      workingDir:
+                        type: string
+                    x-kubernetes-validations:
+                      - rule: "!has(self.restartPolicy) || self.restartPolicy == 'Always'"
+                        message: "a sidecar always restarts: leave this out, or move the container to initContainers"
+                        fieldPath: .restartPolicy
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  description: "Containers that run beside the app. They become init containers with restartPolicy: Always."
+                volumes:
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      awsElasticBlockStore:
+                        type: object
+                        required:
+                          - volumeID
+                        properties:
+                          fsType:
+                            type: string
+                          partition:
+                            type: integer
+                            format: int32
+                          readOnly:
+                            type: boolean
+                          volumeID:
+                            type: string
+                      azureDisk:
+                        type: object
+                        required:
+                          - diskName
+                          - diskURI
+                        properties:
+                          cachingMode:
+                            type: string
+                            enum:
+                              - None
+                              - ReadOnly
+                              - ReadWrite
+                          diskName:
+                            type: string
+                          diskURI:
+                            type: string
+                          fsType:
+                            type: string
+                          kind:
+                            type: string
+                            enum:
+                              - Dedicated
+                              - Managed
+                              - Shared
+                          readOnly:
+                            type: boolean
+                      azureFile:
+                        type: object
+                        required:
+                          - secretName
+                          - shareName
+                        properties:
+                          readOnly:
+                            type: boolean
+                          secretName:
+                            type: string
+                          shareName:
+                            type: string
+                      cephfs:
+                        type: object
+                        required:
+                          - monitors
+                        properties:
+                          monitors:
+                            type: array
+                            items:
+                              type: string
+                          path:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          secretFile:
+                            type: string
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          user:
+                            type: string
+                      cinder:
+                        type: object
+                        required:
+                          - volumeID
+                        properties:
+                          fsType:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          volumeID:
+                            type: string
+                      configMap:
+                        type: object
+                        properties:
+                          defaultMode:
+                            type: integer
+                            format: int32
+                          items:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - path
+                              properties:
+                                key:
+                                  type: string
+                                mode:
+                                  type: integer
+                                  format: int32
+                                path:
+                                  type: string
+                          name:
+                            type: string
+                          optional:
+                            type: boolean
+                      csi:
+                        type: object
+                        required:
+                          - driver
+                        properties:
+                          driver:
+                            type: string
+                          fsType:
+                            type: string
+                          nodePublishSecretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          readOnly:
+                            type: boolean
+                          volumeAttributes:
+                            type: object
+                            additionalProperties:
+                              type: string
+                      downwardAPI:
+                        type: object
+                        properties:
+                          defaultMode:
+                            type: integer
+                            format: int32
+                          items:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - path
+                              properties:
+                                fieldRef:
+                                  type: object
+                                  required:
+                                    - fieldPath
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                    fieldPath:
+                                      type: string
+                                mode:
+                                  type: integer
+                                  format: int32
+                                path:
+                                  type: string
+                                resourceFieldRef:
+                                  type: object
+                                  required:
+                                    - resource
+                                  properties:
+                                    containerName:
+                                      type: string
+                                    divisor:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                      minimum: 0
+                                      maxItems: 0
+                                      maxProperties: 0
+                                      not:
+                                        enum:
+                                          - true
+                                          - false
+                                          - []
+                                          - {}
+                                    resource:
+                                      type: string
+                      emptyDir:
+                        type: object
+                        properties:
+                          medium:
+                            type: string
+                          sizeLimit:
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                            minimum: 0
+                            maxItems: 0
+                            maxProperties: 0
+                            not:
+                              enum:
+                                - true
+                                - false
+                                - []
+                                - {}
+                      ephemeral:
+                        type: object
+                        properties:
+                          volumeClaimTemplate:
+                            type: object
+                            required:
+                              - spec
+                            properties:
+                              metadata:
+                                type: object
+                                properties:
+                                  annotations:
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  labels:
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                              spec:
+                                type: object
+                                properties:
+                                  accessModes:
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                        - ReadOnlyMany
+                                        - ReadWriteMany
+                                        - ReadWriteOnce
+                                        - ReadWriteOncePod
+                                  dataSource:
+                                    type: object
+                                    required:
+                                      - kind
+                                      - name
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                  dataSourceRef:
+                                    type: object
+                                    required:
+                                      - kind
+                                      - name
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                      namespace:
+                                        type: string
+                                  resources:
+                                    type: object
+                                    properties:
+                                      limits:
+                                        type: object
+                                        additionalProperties:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                          minimum: 0
+                                          maxItems: 0
+                                          maxProperties: 0
+                                          not:
+                                            enum:
+                                              - true
+                                              - false
+                                              - []
+                                              - {}
+                                      requests:
+                                        type: object
+                                        additionalProperties:
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                          minimum: 0
+                                          maxItems: 0
+                                          maxProperties: 0
+                                          not:
+                                            enum:
+                                              - true
+                                              - false
+                                              - []
+                                              - {}
+                                  selector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                            - key
+                                            - operator
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                  storageClassName:
+                                    type: string
+                                  volumeAttributesClassName:
+                                    type: string
+                                  volumeMode:
+                                    type: string
+                                    enum:
+                                      - Block
+                                      - Filesystem
+                                  volumeName:
+                                    type: string
+                      fc:
+                        type: object
+                        properties:
+                          fsType:
+                            type: string
+                          lun:
+                            type: integer
+                            format: int32
+                          readOnly:
+                            type: boolean
+                          targetWWNs:
+                            type: array
+                            items:
+                              type: string
+                          wwids:
+                            type: array
+                            items:
+                              type: string
+                      flexVolume:
+                        type: object
+                        required:
+                          - driver
+                        properties:
+                          driver:
+                            type: string
+                          fsType:
+                            type: string
+                          options:
+                            type: object
+                            additionalProperties:
+                              type: string
+                          readOnly:
+                            type: boolean
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                      flocker:
+                        type: object
+                        properties:
+                          datasetName:
+                            type: string
+                          datasetUUID:
+                            type: string
+                      gcePersistentDisk:
+                        type: object
+                        required:
+                          - pdName
+                        properties:
+                          fsType:
+                            type: string
+                          partition:
+                            type: integer
+                            format: int32
+                          pdName:
+                            type: string
+                          readOnly:
+                            type: boolean
+                      gitRepo:
+                        type: object
+                        required:
+                          - repository
+                        properties:
+                          directory:
+                            type: string
+                          repository:
+                            type: string
+                          revision:
+                            type: string
+                      glusterfs:
+                        type: object
+                        required:
+                          - endpoints
+                          - path
+                        properties:
+                          endpoints:
+                            type: string
+                          path:
+                            type: string
+                          readOnly:
+                            type: boolean
+                      hostPath:
+                        type: object
+                        required:
+                          - path
+                        properties:
+                          path:
+                            type: string
+                          type:
+                            type: string
+                            enum:
+                              - ""
+                              - BlockDevice
+                              - CharDevice
+                              - Directory
+                              - DirectoryOrCreate
+                              - File
+                              - FileOrCreate
+                              - Socket
+                      image:
+                        type: object
+                        properties:
+                          pullPolicy:
+                            type: string
+                            enum:
+                              - Always
+                              - IfNotPresent
+                              - Never
+                          reference:
+                            type: string
+                      iscsi:
+                        type: object
+                        required:
+                          - targetPortal
+                          - iqn
+                          - lun
+                        properties:
+                          chapAuthDiscovery:
+                            type: boolean
+                          chapAuthSession:
+                            type: boolean
+                          fsType:
+                            type: string
+                          initiatorName:
+                            type: string
+                          iqn:
+                            type: string
+                          iscsiInterface:
+                            type: string
+                          lun:
+                            type: integer
+                            format: int32
+                          portals:
+                            type: array
+                            items:
+                              type: string
+                          readOnly:
+                            type: boolean
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          targetPortal:
+                            type: string
+                      name:
+                        description: What mounts call it. It cannot hold an expression.
+                        type: string
+                        maxLength: 63
+                        x-kubernetes-validations:
+                          - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits or '-', with a letter or digit at each end, and cannot hold an expression
+                      nfs:
+                        type: object
+                        required:
+                          - server
+                          - path
+                        properties:
+                          path:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          server:
+                            type: string
+                      persistentVolumeClaim:
+                        type: object
+                        required:
+                          - claimName
+                        properties:
+                          claimName:
+                            type: string
+                          readOnly:
+                            type: boolean
+                      photonPersistentDisk:
+                        type: object
+                        required:
+                          - pdID
+                        properties:
+                          fsType:
+                            type: string
+                          pdID:
+                            type: string
+                      portworxVolume:
+                        type: object
+                        required:
+                          - volumeID
+                        properties:
+                          fsType:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          volumeID:
+                            type: string
+                      projected:
+                        type: object
+                        properties:
+                          defaultMode:
+                            type: integer
+                            format: int32
+                          sources:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                clusterTrustBundle:
+                                  type: object
+                                  required:
+                                    - path
+                                  properties:
+                                    labelSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - operator
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                    path:
+                                      type: string
+                                    signerName:
+                                      type: string
+                                configMap:
+                                  type: object
+                                  properties:
+                                    items:
+                                      type: array
+                                      items:
+                                        type: object
+                                        required:
+                                          - key
+                                          - path
+                                        properties:
+                                          key:
+                                            type: string
+                                          mode:
+                                            type: integer
+                                            format: int32
+                                          path:
+                                            type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                downwardAPI:
+                                  type: object
+                                  properties:
+                                    items:
+                                      type: array
+                                      items:
+                                        type: object
+                                        required:
+                                          - path
+                                        properties:
+                                          fieldRef:
+                                            type: object
+                                            required:
+                                              - fieldPath
+                                            properties:
+                                              apiVersion:
+                                                type: string
+                                              fieldPath:
+                                                type: string
+                                          mode:
+                                            type: integer
+                                            format: int32
+                                          path:
+                                            type: string
+                                          resourceFieldRef:
+                                            type: object
+                                            required:
+                                              - resource
+                                            properties:
+                                              containerName:
+                                                type: string
+                                              divisor:
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                                minimum: 0
+                                                maxItems: 0
+                                                maxProperties: 0
+                                                not:
+                                                  enum:
+                                                    - true
+                                                    - false
+                                                    - []
+                                                    - {}
+                                              resource:
+                                                type: string
+                                podCertificate:
+                                  type: object
+                                  required:
+                                    - signerName
+                                    - keyType
+                                  properties:
+                                    certificateChainPath:
+                                      type: string
+                                    credentialBundlePath:
+                                      type: string
+                                    keyPath:
+                                      type: string
+                                    keyType:
+                                      type: string
+                                    maxExpirationSeconds:
+                                      type: integer
+                                      format: int32
+                                    signerName:
+                                      type: string
+                                secret:
+                                  type: object
+                                  properties:
+                                    items:
+                                      type: array
+                                      items:
+                                        type: object
+                                        required:
+                                          - key
+                                          - path
+                                        properties:
+                                          key:
+                                            type: string
+                                          mode:
+                                            type: integer
+                                            format: int32
+                                          path:
+                                            type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                serviceAccountToken:
+                                  type: object
+                                  required:
+                                    - path
+                                  properties:
+                                    audience:
+                                      type: string
+                                    expirationSeconds:
+                                      type: integer
+                                      format: int64
+                                    path:
+                                      type: string
+                      quobyte:
+                        type: object
+                        required:
+                          - registry
+                          - volume
+                        properties:
+                          group:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          registry:
+                            type: string
+                          tenant:
+                            type: string
+                          user:
+                            type: string
+                          volume:
+                            type: string
+                      rbd:
+                        type: object
+                        required:
+                          - monitors
+                          - image
+                        properties:
+                          fsType:
+                            type: string
+                          image:
+                            type: string
+                          keyring:
+                            type: string
+                          monitors:
+                            type: array
+                            items:
+                              type: string
+                          pool:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          user:
+                            type: string
+                      scaleIO:
+                        type: object
+                        required:
+                          - gateway
+                          - system
+                          - secretRef
+                        properties:
+                          fsType:
+                            type: string
+                          gateway:
+                            type: string
+                          protectionDomain:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          sslEnabled:
+                            type: boolean
+                          storageMode:
+                            type: string
+                          storagePool:
+                            type: string
+                          system:
+                            type: string
+                          volumeName:
+                            type: string
+                      secret:
+                        type: object
+                        properties:
+                          defaultMode:
+                            type: integer
+                            format: int32
+                          items:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - path
+                              properties:
+                                key:
+                                  type: string
+                                mode:
+                                  type: integer
+                                  format: int32
+                                path:
+                                  type: string
+                          optional:
+                            type: boolean
+                          secretName:
+                            type: string
+                      storageos:
+                        type: object
+                        properties:
+                          fsType:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          secretRef:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                          volumeName:
+                            type: string
+                          volumeNamespace:
+                            type: string
+                      vsphereVolume:
+                        type: object
+                        required:
+                          - volumePath
+                        properties:
+                          fsType:
+                            type: string
+                          storagePolicyID:
+                            type: string
+                          storagePolicyName:
+                            type: string
+                          volumePath:
+                            type: string
+                    x-kubernetes-validations:
+                      - rule: size([has(self.awsElasticBlockStore), has(self.azureDisk), has(self.azureFile), has(self.cephfs), has(self.cinder), has(self.configMap), has(self.csi), has(self.downwardAPI), has(self.emptyDir), has(self.ephemeral), has(self.fc), has(self.flexVolume), has(self.flocker), has(self.gcePersistentDisk), has(self.gitRepo), has(self.glusterfs), has(self.hostPath), has(self.image), has(self.iscsi), has(self.nfs), has(self.persistentVolumeClaim), has(self.photonPersistentDisk), has(self.portworxVolume), has(self.projected), has(self.quobyte), has(self.rbd), has(self.scaleIO), has(self.secret), has(self.storageos), has(self.vsphereVolume)].filter(present, present)) <= 1
+                        message: a volume can have only one source
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  description: Volumes to add. Sidecars may also mount the pod's own, or an earlier policy's.
+                imagePullSecrets:
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        description: A Secret in the pod's namespace.
+                    required:
+                      - name
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  description: Pull secrets to add.
+                podLabels:
+                  type: object
+                  additionalProperties:
+                    type: string
+                    maxLength: 4096
+                    x-kubernetes-validations:
+                      - rule: self.contains('${{') || self.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$')
+                        message: must be at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                  maxProperties: 64
+                  x-kubernetes-validations:
+                    - rule: self.all(key, !key.matches('^[^/]{254}') && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: each key must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                      messageExpression: "'the key ' + self.filter(key, !(!key.matches('^[^/]{254}') && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))[0] + \" must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end\""
+                    - rule: self.all(key, key.contains('/'))
+                      message: each key needs a domain prefix, as in example.com/name, since a bare one could break a controller's selector
+                      messageExpression: "'the key ' + self.filter(key, !(key.contains('/')))[0] + \" needs a domain prefix, as in example.com/name, since a bare one could break a controller's selector\""
+                    - rule: self.all(key, !key.startsWith('pillion.dev/') && !key.contains('.pillion.dev/'))
+                      message: each key must be outside pillion.dev/ and *.pillion.dev/, which are reserved
+                      messageExpression: "'the key ' + self.filter(key, !(!key.startsWith('pillion.dev/') && !key.contains('.pillion.dev/')))[0] + \" must be outside pillion.dev/ and *.pillion.dev/, which are reserved\""
+                  description: Labels to add. A key needs a domain prefix other than pillion.dev. The pod's own value wins.
+                podAnnotations:
+                  type: object
+                  additionalProperties:
+                    type: string
+                    maxLength: 262144
+                  maxProperties: 64
+                  x-kubernetes-validations:
+                    - rule: self.all(key, !key.matches('^[^/]{254}') && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: each key must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end
+                      messageExpression: "'the key ' + self.filter(key, !(!key.matches('^[^/]{254}') && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))[0] + \" must be an optional lower-case domain and '/', then at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end\""
+                    - rule: self.all(key, !key.startsWith('pillion.dev/') && !key.contains('.pillion.dev/'))
+                      message: each key must be outside pillion.dev/ and *.pillion.dev/, which are reserved
+                      messageExpression: "'the key ' + self.filter(key, !(!key.startsWith('pillion.dev/') && !key.contains('.pillion.dev/')))[0] + \" must be outside pillion.dev/ and *.pillion.dev/, which are reserved\""
+                  description: Annotations to add, under any key outside pillion.dev. The pod's own value wins.
+                appContainers:
+                  type: object
+                  properties:
+                    when:
+                      type: string
+                      minLength: 1
+                      maxLength: 4096
+                      description: A CEL expression that chooses the containers. It also sees `container`.
+                    env:
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                          value:
+                            type: string
+                          valueFrom:
+                            type: object
+                            properties:
+                              configMapKeyRef:
+                                type: object
+                                required:
+                                  - key
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                              fieldRef:
+                                type: object
+                                required:
+                                  - fieldPath
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                  fieldPath:
+                                    type: string
+                              fileKeyRef:
+                                type: object
+                                required:
+                                  - volumeName
+                                  - path
+                                  - key
+                                properties:
+                                  key:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                  path:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                              resourceFieldRef:
+                                type: object
+                                required:
+                                  - resource
+                                properties:
+                                  containerName:
+                                    type: string
+                                  divisor:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                                    minimum: 0
+                                    maxItems: 0
+                                    maxProperties: 0
+                                    not:
+                                      enum:
+                                        - true
+                                        - false
+                                        - []
+                                        - {}
+                                  resource:
+                                    type: string
+                              secretKeyRef:
+                                type: object
+                                required:
+                                  - key
+                                properties:
+                                  key:
+                                    type: string
+                                  name:
+                                    type: string
+                                  optional:
+                                    type: boolean
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      description: Variables to put ahead of the container's own. Its own value wins.
+                    volumeMounts:
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - mountPath
+                        properties:
+                          mountPath:
+                            type: string
+                          mountPropagation:
+                            type: string
+                            enum:
+                              - Bidirectional
+                              - HostToContainer
+                              - None
+                          name:
+                            type: string
+                          readOnly:
+                            type: boolean
+                          recursiveReadOnly:
+                            type: string
+                          subPath:
+                            type: string
+                          subPathExpr:
+                            type: string
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - mountPath
+                      description: Mounts to add.
+                  description: What to give the pod's own containers, and those of its init containers that start later.
+                maxResources:
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                    minimum: 0
+                    maxItems: 0
+                    maxProperties: 0
+                    not:
+                      enum:
+                        - true
+                        - false
+                        - []
+                        - {}
+                  description: The most that a pod may ask for with resources.pillion.dev/<container>. What is not listed cannot be overridden.
+                os:
+                  type: string
+                  enum:
+                    - linux
+                    - windows
+                  description: Pods for another operating system are skipped.
+                  default: linux
+                hostNetworkPods:
+                  type: string
+                  enum:
+                    - Skip
+                    - Inject
+                  description: What to do with pods on the host's network. Under Required, Skip refuses them.
+                  default: Skip
+              x-kubernetes-validations:
+                - rule: "(has(self.sidecars) ? size(self.sidecars) : 0) > 0 || (has(self.initContainers) ? size(self.initContainers) : 0) > 0 || (has(self.volumes) ? size(self.volumes) : 0) > 0 || (has(self.imagePullSecrets) ? size(self.imagePullSecrets) : 0) > 0 || (has(self.podLabels) ? size(self.podLabels) : 0) > 0 || (has(self.podAnnotations) ? size(self.podAnnotations) : 0) > 0 || (has(self.appContainers) && ((has(self.appContainers.env) ? size(self.appContainers.env) : 0) > 0 || (has(self.appContainers.volumeMounts) ? size(self.appContainers.volumeMounts) : 0) > 0))"
+                  message: "a policy must add something: sidecars, initContainers, volumes, imagePullSecrets, podLabels, podAnnotations, appContainers.env, appContainers.volumeMounts"
+                - rule: "(has(self.initContainers) ? size(self.initContainers) : 0) + (has(self.sidecars) ? size(self.sidecars) : 0) <= 16"
+                  message: a policy can add at most 16 containers, sidecars and init containers together
+                - rule: "!has(self.initContainers) || !has(self.sidecars) || self.sidecars.all(sidecar, self.initContainers.all(init, init.name != sidecar.name))"
+                  message: a sidecar cannot have the name of an init container
+                  fieldPath: .sidecars
+              description: Which pods to choose, and what to add to them. Free text may hold ${{ CEL }} expressions.
+            status:
+              type: object
+              properties:
+                revision:
+                  type: string
+                  description: A hash of the spec. Pods and audit records name it.
+                observedGeneration:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  description: The generation that this status describes.
+                conditions:
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  description: Ready is false, with the reason, when the policy cannot be used or clashes with another.
+              description: What the policy service has made of the spec.

@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { generatedFiles } from './generate.ts';
+
+const files = generatedFiles();
+
+test.each(Object.keys(files))('%s is what `npm run generate` writes', (path) => {
+  expect(readFileSync(path, 'utf8')).toBe(files[path]);
+});
+
+test.each(Object.keys(files))('%s fits the annotation of a client-side apply', (path) => {
+  expect(Buffer.byteLength(files[path])).toBeLessThan(256 * 1024);
+});

@@ -1,0 +1,106 @@
+// The API server and the CLI both run these, so they keep to CEL's standard functions.
+import { LIMITS } from '../limits.ts';
+import { GROUP } from '../names.ts';
+import type { Rule } from './schema.ts';
+
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const DOMAIN = `${DNS_LABEL}([.]${DNS_LABEL})*`;
+const WORD = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+
+const isKey = (key: string): string =>
+  `!${key}.matches('^[^/]{254}') && ${key}.matches('^(${DOMAIN}/)?${WORD}$')`;
+const isLabelValue = (value: string): string => `${value}.matches('^(${WORD})?$')`;
+const sizeOf = (list: string): string => `(has(self.${list}) ? size(self.${list}) : 0)`;
+
+const WORD_RULE = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
+const KEY_RULE = `must be an optional lower-case domain and '/', then ${WORD_RULE}`;
+
+function everyKey(holds: string, problem: string): Rule {
+  return {
+    rule: `self.all(key, ${holds})`,
+    message: `each key ${problem}`,
+    messageExpression: `'the key ' + self.filter(key, !(${holds}))[0] + " ${problem}"`,
+  };
+}
+
+export const NAME: Rule = {
+  rule: `self.matches('^${DNS_LABEL}$')`,
+  message:
+    "must be lower-case letters, digits or '-', with a letter or digit at each end, and cannot hold an expression",
+};
+
+export const KEY: Rule = { rule: isKey('self'), message: KEY_RULE };
+export const VALID_KEYS = everyKey(isKey('key'), KEY_RULE);
+export const UNRESERVED_KEYS = everyKey(
+  `!key.startsWith('${GROUP}/') && !key.contains('.${GROUP}/')`,
+  `must be outside ${GROUP}/ and *.${GROUP}/, which are reserved`,
+);
+export const PREFIXED_KEYS = everyKey(
+  "key.contains('/')",
+  "needs a domain prefix, as in example.com/name, since a bare one could break a controller's selector",
+);
+
+export const LABEL_VALUE: Rule = { rule: isLabelValue('self'), message: `must be ${WORD_RULE}` };
+export const LABEL_VALUE_OR_EXPRESSION: Rule = {
+  ...LABEL_VALUE,
+  rule: `self.contains('\${{') || ${LABEL_VALUE.rule}`,
+};
+
+export const VALUES_FIT_OPERATOR: Rule = {
+  rule: `(self.operator in ['In', 'NotIn']) == (${sizeOf('values')} > 0)`,
+  message: 'In and NotIn need values, and Exists and DoesNotExist take none',
+};
+
+export const SIDECAR_RESTARTS: Rule = {
+  rule: "!has(self.restartPolicy) || self.restartPolicy == 'Always'",
+  message: 'a sidecar always restarts: leave this out, or move the container to initContainers',
+  fieldPath: '.restartPolicy',
+};
+
+export const RUNS_ONCE: Rule[] = [
+  {
+    rule: "!has(self.restartPolicy) || self.restartPolicy != 'Always'",
+    message: 'an init container runs once: leave this out, or move the container to sidecars',
+    fieldPath: '.restartPolicy',
+  },
+  ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((field) => ({
+    rule: `!has(self.${field})`,
+    message: 'only a sidecar can have this, since an init container runs once',
+    fieldPath: `.${field}`,
+  })),
+];
+
+export function oneSourceOf(sources: string[]): Rule {
+  const present = sources.map((source) => `has(self.${source})`).join(', ');
+  return {
+    rule: `size([${present}].filter(present, present)) <= 1`,
+    message: 'a volume can have only one source',
+  };
+}
+
+const ADDITIONS = [
+  'sidecars',
+  'initContainers',
+  'volumes',
+  'imagePullSecrets',
+  'podLabels',
+  'podAnnotations',
+];
+const APP_ADDITIONS = ['appContainers.env', 'appContainers.volumeMounts'];
+const anyOf = (lists: string[]): string => lists.map((list) => `${sizeOf(list)} > 0`).join(' || ');
+
+export const WHOLE_SPEC: Rule[] = [
+  {
+    rule: `${anyOf(ADDITIONS)} || (has(self.appContainers) && (${anyOf(APP_ADDITIONS)}))`,
+    message: `a policy must add something: ${[...ADDITIONS, ...APP_ADDITIONS].join(', ')}`,
+  },
+  {
+    rule: `${sizeOf('initContainers')} + ${sizeOf('sidecars')} <= ${LIMITS.containersPerPolicy}`,
+    message: `a policy can add at most ${LIMITS.containersPerPolicy} containers, sidecars and init containers together`,
+  },
+  {
+    rule: '!has(self.initContainers) || !has(self.sidecars) || self.sidecars.all(sidecar, self.initContainers.all(init, init.name != sidecar.name))',
+    message: 'a sidecar cannot have the name of an init container',
+    fieldPath: '.sidecars',
+  },
+];
