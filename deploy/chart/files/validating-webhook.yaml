@@ -1,0 +1,40 @@
+# Paths, CA bundles and the choice of pods are as in mutating-webhook.yaml.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: pillion
+webhooks:
+  - name: verify.pillion.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    rules:
+      - { apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE] }
+    namespaceSelector:
+      matchExpressions:
+        - { key: pillion.dev/injection, operator: Exists }
+        - key: pillion.dev/injection
+          operator: NotIn
+          values: [disabled, Disabled, DISABLED, 'false', 'False', 'FALSE']
+        - { key: pillion.dev/bypass, operator: DoesNotExist }
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system] }
+    matchConditions:
+      - name: not-a-mirror-pod
+        expression: "!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue()"
+
+  - name: validate-policy.pillion.dev
+    admissionReviewVersions: [v1]
+    # A policy can be mended while Pillion is down. Its Ready condition catches what gets past.
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 5
+    rules:
+      - apiGroups: [pillion.dev]
+        apiVersions: [v1alpha1]
+        resources: [clustersidecarpolicies, sidecarpolicies]
+        operations: [CREATE, UPDATE]
+    # So that a label or a finalizer can be changed even on a policy that clashes.
+    matchConditions:
+      - name: spec-changed
+        expression: oldObject == null || object.?spec.orValue({}) != oldObject.?spec.orValue({})

@@ -1,0 +1,61 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { type KubeClient, pathOf } from '@pillion/kube';
+import { until } from './until.ts';
+
+interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string };
+}
+
+interface Definition extends Manifest {
+  spec: { group: string; names: { plural: string }; versions: { name: string }[] };
+}
+
+interface WebhookConfiguration extends Manifest {
+  webhooks: { name: string; clientConfig?: object }[];
+}
+
+async function read<T extends Manifest>(file: string): Promise<T[]> {
+  return parseAllDocuments(await readFile(file, 'utf8')).map((document) => document.toJS() as T);
+}
+
+async function apply(kube: KubeClient, manifest: Manifest): Promise<void> {
+  const { apiVersion, kind, metadata } = manifest;
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  await kube.patch(pathOf({ apiVersion, plural }, metadata), 'apply', manifest, {
+    query: { fieldManager: 'pillion-dev', force: true },
+  });
+}
+
+/** Installs what the API server enforces by itself, and waits until policies can be listed. */
+export async function installDefinitions(kube: KubeClient, files: string): Promise<void> {
+  for (const manifest of await read(join(files, 'locked-images.yaml'))) await apply(kube, manifest);
+  for (const name of await readdir(join(files, 'crds'))) {
+    for (const definition of await read<Definition>(join(files, 'crds', name))) {
+      await apply(kube, definition);
+      const { group, versions, names } = definition.spec;
+      const apiVersion = `${group}/${versions[0]?.name}`;
+      await until(() => kube.get(pathOf({ apiVersion, plural: names.plural })));
+    }
+  }
+}
+
+/** `url` includes the secret prefix. */
+export async function installWebhooks(
+  kube: KubeClient,
+  files: string,
+  { url, ca }: { url: string; ca: string },
+): Promise<void> {
+  const caBundle = Buffer.from(ca).toString('base64');
+  for (const file of ['mutating-webhook.yaml', 'validating-webhook.yaml']) {
+    for (const configuration of await read<WebhookConfiguration>(join(files, file))) {
+      for (const webhook of configuration.webhooks) {
+        webhook.clientConfig = { url: `${url}/${webhook.name.split('.')[0]}`, caBundle };
+      }
+      await apply(kube, configuration);
+    }
+  }
+}

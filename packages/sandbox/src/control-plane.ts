@@ -1,0 +1,93 @@
+import { KubeClient } from '@pillion/kube';
+import { kubeconfigFor } from './kubeconfig.ts';
+import { LOOPBACK } from './ports.ts';
+import type { Site } from './site.ts';
+import { expectOk } from './until.ts';
+
+export interface ControlPlane {
+  server: string;
+  kubeconfig: string;
+  kube: KubeClient;
+}
+
+/** Returns the URL for clients. */
+export async function startEtcd(site: Site, program: string): Promise<string> {
+  const url = `http://${LOOPBACK}:${await site.ports.next()}`;
+  const peerUrl = `http://${LOOPBACK}:${await site.ports.next()}`;
+  const command = [
+    program,
+    `--data-dir=${site.path('etcd')}`,
+    `--listen-client-urls=${url}`,
+    `--advertise-client-urls=${url}`,
+    `--listen-peer-urls=${peerUrl}`,
+    `--initial-advertise-peer-urls=${peerUrl}`,
+    `--initial-cluster=default=${peerUrl}`,
+    // Only a power cut can lose what was written.
+    '--unsafe-no-fsync',
+    '--log-level=warn',
+  ];
+  await site.launch({ name: 'etcd', command, probe: () => expectOk(`${url}/health`) }).untilReady();
+  return url;
+}
+
+export async function startApiServer(
+  site: Site,
+  program: string,
+  { etcdUrl, flags = [] }: { etcdUrl: string; flags?: string[] },
+): Promise<ControlPlane> {
+  const { authority, token, serviceAccountKey } = site.credentials;
+  const port = await site.ports.next();
+  const server = `https://${LOOPBACK}:${port}`;
+  const kubeconfig = site.write('kubeconfig', kubeconfigFor(server, authority.cert, { token }));
+  const kube = new KubeClient({ kubeconfig });
+  const accountKeyFile = site.write('service-account.key', serviceAccountKey);
+  const command = [
+    program,
+    `--etcd-servers=${etcdUrl}`,
+    `--bind-address=${LOOPBACK}`,
+    `--secure-port=${port}`,
+    // A loopback address cannot be the endpoint of the `kubernetes` Service.
+    `--advertise-address=${LOOPBACK}`,
+    '--endpoint-reconciler-type=none',
+    `--tls-cert-file=${site.path('tls.crt')}`,
+    `--tls-private-key-file=${site.path('tls.key')}`,
+    `--client-ca-file=${site.path('ca.crt')}`,
+    `--token-auth-file=${site.write('tokens.csv', `${token},admin,admin,system:masters\n`)}`,
+    '--authorization-mode=RBAC',
+    '--service-account-issuer=https://kubernetes.default.svc',
+    `--service-account-key-file=${accountKeyFile}`,
+    `--service-account-signing-key-file=${accountKeyFile}`,
+    '--service-cluster-ip-range=10.96.0.0/16',
+    '--allow-privileged',
+    ...flags,
+  ];
+  const probe = async (): Promise<void> => {
+    (await kube.open('GET', '/readyz', { timeoutMs: 2000 })).resume();
+    await kube.get('/api/v1/namespaces/default');
+  };
+  // It has no state of its own, and given the chance would wait a minute for open watches.
+  await site.launch({ name: 'apiserver', command, probe, stopSignal: 'SIGKILL' }).untilReady();
+  return { server, kubeconfig, kube };
+}
+
+export async function startControllerManager(
+  site: Site,
+  program: string,
+  { kube, kubeconfig }: ControlPlane,
+): Promise<void> {
+  const command = [
+    program,
+    `--kubeconfig=${kubeconfig}`,
+    '--leader-elect=false',
+    '--secure-port=0',
+    // So that records name each controller, as they do on a real cluster.
+    '--use-service-account-credentials',
+    `--service-account-private-key-file=${site.path('service-account.key')}`,
+    `--root-ca-file=${site.path('ca.crt')}`,
+    `--flex-volume-plugin-dir=${site.path('flex-volumes')}`,
+  ];
+  const probe = (): Promise<unknown> => {
+    return kube.get('/api/v1/namespaces/default/serviceaccounts/default');
+  };
+  await site.launch({ name: 'controller-manager', command, probe }).untilReady();
+}

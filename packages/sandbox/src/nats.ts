@@ -1,0 +1,37 @@
+import { LOOPBACK } from './ports.ts';
+import type { Site } from './site.ts';
+import { expectOk } from './until.ts';
+
+/** Starts the children `nats`, `nats-2` and so on, and returns their URLs. */
+export async function startNats(site: Site, program: string, size = 1): Promise<string[]> {
+  const nodes = [];
+  for (let number = 1; number <= size; number++) {
+    nodes.push({
+      name: number === 1 ? 'nats' : `nats-${number}`,
+      port: await site.ports.next(),
+      monitorPort: await site.ports.next(),
+      route: `nats://${LOOPBACK}:${await site.ports.next()}`,
+    });
+  }
+  const routes = nodes.map(({ route }) => route).join(',');
+  const children = nodes.map(({ name, port, monitorPort, route }) => {
+    const cluster = ['--cluster_name=pillion', `--cluster=${route}`, `--routes=${routes}`];
+    return site.launch({
+      name,
+      command: [
+        program,
+        `--name=${name}`,
+        `--addr=${LOOPBACK}`,
+        `--port=${port}`,
+        `--http_port=${monitorPort}`,
+        '--jetstream',
+        `--store_dir=${site.path(name)}`,
+        // Told of no other address, a client cannot go round a proxy that was put in its way.
+        ...(size > 1 ? [...cluster, '--no_advertise'] : []),
+      ],
+      probe: () => expectOk(`http://${LOOPBACK}:${monitorPort}/healthz`),
+    });
+  });
+  await Promise.all(children.map((child) => child.untilReady()));
+  return nodes.map(({ port }) => `nats://${LOOPBACK}:${port}`);
+}

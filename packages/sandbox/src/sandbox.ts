@@ -1,0 +1,201 @@
+import { rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { installDefinitions, installWebhooks } from './chart-files.ts';
+import type { Child } from './child.ts';
+import {
+  type ControlPlane,
+  startApiServer,
+  startControllerManager,
+  startEtcd,
+} from './control-plane.ts';
+import { provideDefaultAccounts } from './default-accounts.ts';
+import { startNats } from './nats.ts';
+import type { ProgramName } from './programs/catalogue.ts';
+import { findProgram } from './programs/find.ts';
+import {
+  launchService,
+  type Replica,
+  type ServiceName,
+  type ServiceOptions,
+  SERVICES,
+} from './services.ts';
+import { Site } from './site.ts';
+import { trialReview } from './trial-review.ts';
+import { until } from './until.ts';
+
+export type Part = 'controlPlane' | 'nats' | ServiceName;
+
+export interface SandboxOptions extends Partial<Record<ServiceName, ServiceOptions>> {
+  dir: string;
+  /** The chart's folder of plain YAML. */
+  chartFiles: string;
+  /** What runs `pillion`. */
+  command: string[];
+  /** By default, all. */
+  parts?: Part[];
+  controllerManager?: boolean | 'if-available';
+  apiserverFlags?: string[];
+  natsNodes?: number;
+  progress?: (line: string) => void;
+}
+
+/** The contents of dev.json. */
+export interface SandboxInfo {
+  kubeconfig: string;
+  kubectl: string;
+  server: string;
+  caFile: string;
+  token: string;
+  admissionUrl: string;
+  auditUrl: string;
+  natsUrl: string;
+  pids: Record<string, number | undefined>;
+}
+
+const PARTS: Part[] = ['controlPlane', 'nats', ...SERVICES];
+const LISTED_CHILDREN = ['etcd', 'apiserver', 'nats', 'policy', 'admission', 'audit'];
+
+function started<T>(part: T | undefined, name: string): T {
+  if (part === undefined) throw new Error(`this sandbox has not started ${name}`);
+  return part;
+}
+
+/** A control plane, NATS and the services, as processes on loopback. */
+export class Sandbox {
+  readonly dir: string;
+  readonly #options: SandboxOptions;
+  readonly #stopping = new AbortController();
+  readonly #replicas = new Map<string, Replica>();
+  #site: Site | undefined;
+  #controlPlane: (ControlPlane & { kubectl: string }) | undefined;
+  #natsUrls: string[] | undefined;
+
+  constructor(options: SandboxOptions) {
+    this.dir = resolve(options.dir);
+    this.#options = options;
+  }
+
+  get site(): Site {
+    return started(this.#site, 'yet');
+  }
+
+  get controlPlane(): ControlPlane & { kubectl: string } {
+    return started(this.#controlPlane, 'a control plane');
+  }
+
+  /** Separated by commas, where there are several nodes. */
+  get natsUrl(): string {
+    return started(this.#natsUrls, 'NATS').join(',');
+  }
+
+  get info(): SandboxInfo {
+    const { kubeconfig, kubectl, server } = this.controlPlane;
+    return {
+      kubeconfig,
+      kubectl,
+      server,
+      caFile: this.site.path('ca.crt'),
+      token: this.site.credentials.token,
+      admissionUrl: this.service('admission').url,
+      auditUrl: this.service('audit').url,
+      natsUrl: this.natsUrl,
+      pids: Object.fromEntries(LISTED_CHILDREN.map((name) => [name, this.child(name).pid])),
+    };
+  }
+
+  /** `etcd`, `apiserver`, `controller-manager`, `nats`, `nats-2`…, or a service's replica. */
+  child(name: string): Child {
+    return started(this.site.children.get(name), name);
+  }
+
+  service(name: string): Replica {
+    return started(this.#replicas.get(name), name);
+  }
+
+  /** Resolves once pods can be admitted. After a failure, `stop` ends what did start. */
+  async start(): Promise<void> {
+    const { parts = PARTS, natsNodes } = this.#options;
+    const site = (this.#site = await Site.open(this.dir));
+    await rm(site.path('dev.json'), { force: true });
+    if (parts.includes('nats')) {
+      this.#natsUrls = await startNats(site, await this.#find('nats-server'), natsNodes);
+    }
+    if (parts.includes('controlPlane')) await this.#startControlPlane();
+
+    for (const service of SERVICES) if (parts.includes(service)) await this.launch(service);
+    if (this.#controlPlane && parts.includes('admission')) await this.pointWebhooksAt();
+    await Promise.all([this.#startControllers(), this.untilReady()]);
+
+    if (!PARTS.every((part) => parts.includes(part))) return;
+    site.onSpawn = () => site.write('dev.json', `${JSON.stringify(this.info, null, 2)}\n`);
+    site.onSpawn();
+  }
+
+  /** Starts one more replica of a service, without waiting for it. Later ones are `policy-2`… */
+  async launch(service: ServiceName, { flags, env }: ServiceOptions = {}): Promise<Replica> {
+    const { command, [service]: shared } = this.#options;
+    const count = [...this.#replicas.keys()].filter((name) => name.startsWith(service)).length;
+    const replica = await launchService(this.site, service, {
+      name: count === 0 ? service : `${service}-${count + 1}`,
+      command,
+      natsUrl: this.natsUrl,
+      flags: { ...shared?.flags, ...flags },
+      env: { ...shared?.env, ...env },
+    });
+    this.#replicas.set(replica.name, replica);
+    return replica;
+  }
+
+  /** Waits until every replica that is running is ready, and admission gets answers from policy. */
+  async untilReady(): Promise<void> {
+    const running = [...this.#replicas.values()].filter(({ wanted }) => wanted);
+    await Promise.all(running.map((replica) => replica.untilReady()));
+    if (!running.some(({ name }) => name.startsWith('policy'))) return;
+    for (const { url } of running.filter(({ name }) => name.startsWith('admission'))) {
+      const review = (): Promise<void> => trialReview(url, this.site.credentials.authority.cert);
+      await until(review, () => this.#stopping.signal.aborted);
+    }
+  }
+
+  /** `origin` is such as https://127.0.0.1:8443. By default, it is the first admission replica's. */
+  async pointWebhooksAt(origin = new URL(this.service('admission').url).origin): Promise<void> {
+    const { authority, webhookSecret } = this.site.credentials;
+    await installWebhooks(this.controlPlane.kube, this.#options.chartFiles, {
+      url: `${origin}/${webhookSecret}`,
+      ca: authority.cert,
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    if (this.#site) await rm(this.#site.path('dev.json'), { force: true });
+    await this.#site?.close();
+    this.#controlPlane?.kube.close();
+  }
+
+  #find(program: ProgramName): Promise<string> {
+    return findProgram(program, { progress: this.#options.progress });
+  }
+
+  async #startControlPlane(): Promise<void> {
+    const { apiserverFlags: flags, chartFiles } = this.#options;
+    const kubectl = await this.#find('kubectl');
+    const apiserver = await this.#find('kube-apiserver');
+    const etcdUrl = await startEtcd(this.site, await this.#find('etcd'));
+    const controlPlane = await startApiServer(this.site, apiserver, { etcdUrl, flags });
+    this.#controlPlane = { ...controlPlane, kubectl };
+    await installDefinitions(controlPlane.kube, chartFiles);
+  }
+
+  async #startControllers(): Promise<void> {
+    if (!this.#controlPlane) return;
+    const { controllerManager: wanted, progress } = this.#options;
+    const orGoWithout = (error: unknown): undefined => {
+      if (wanted === true) throw error;
+      progress?.('No kube-controller-manager: pods work, but a Deployment will make none.');
+    };
+    const program = wanted && (await this.#find('kube-controller-manager').catch(orGoWithout));
+    if (program) await startControllerManager(this.site, program, this.#controlPlane);
+    else provideDefaultAccounts(this.#controlPlane.kube, this.#stopping.signal);
+  }
+}

@@ -1,0 +1,69 @@
+import type { Child } from './child.ts';
+import { LOOPBACK } from './ports.ts';
+import type { Site } from './site.ts';
+import { expectOk } from './until.ts';
+
+export const SERVICES = ['audit', 'policy', 'admission'] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+export interface ServiceOptions {
+  /** By name, without the dashes. They replace the sandbox's own; `undefined` takes one away. */
+  flags?: Record<string, string | number | undefined>;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** One running replica of a service. */
+export type Replica = Child & {
+  /** Admission's includes the secret prefix. Policy listens on none. */
+  url: string;
+  port: number;
+  /** Serves /healthz, /readyz and /metrics. */
+  healthUrl: string;
+};
+
+interface Launch extends ServiceOptions {
+  name: string;
+  /** What runs `pillion`. */
+  command: string[];
+  natsUrl: string;
+}
+
+export async function launchService(
+  site: Site,
+  service: ServiceName,
+  { name, command, natsUrl, flags, env }: Launch,
+): Promise<Replica> {
+  const { webhookSecret } = site.credentials;
+  const port = Number(flags?.port ?? (await site.ports.next()));
+  const healthPort = await site.ports.next();
+  const kubeconfig = site.path('kubeconfig');
+  const own = {
+    audit: { port, kubeconfig, database: site.path(`${name}.db`) },
+    policy: { kubeconfig },
+    admission: {
+      port,
+      'tls-cert-file': site.path('tls.crt'),
+      'tls-key-file': site.path('tls.key'),
+      'spool-dir': site.path(`${name}-spool`),
+    },
+  }[service];
+  const all = { host: LOOPBACK, 'health-port': healthPort, 'nats-url': natsUrl, ...own, ...flags };
+  const args = Object.entries(all).flatMap(([flag, value]) => {
+    return value === undefined ? [] : [`--${flag}=${value}`];
+  });
+
+  const healthUrl = `http://${LOOPBACK}:${healthPort}`;
+  const child = site.launch({
+    name,
+    command: [...command, 'serve', service, ...args],
+    // Not a flag, which every user of the machine could read.
+    env: { ...(service === 'admission' && { PILLION_WEBHOOK_SECRET: webhookSecret }), ...env },
+    probe: () => expectOk(`${healthUrl}/readyz`),
+  });
+  const url = {
+    audit: `${flags?.['tls-cert-file'] ? 'https' : 'http'}://${LOOPBACK}:${port}`,
+    policy: '',
+    admission: `https://${LOOPBACK}:${port}/${webhookSecret}`,
+  }[service];
+  return Object.assign(child, { url, port, healthUrl });
+}

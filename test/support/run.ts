@@ -1,0 +1,45 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const PILLION = [process.execPath, `${ROOT}dist/pillion.js`];
+
+export interface RunOptions {
+  /** An object is sent as JSON. */
+  stdin?: string | Buffer | object;
+  env?: NodeJS.ProcessEnv;
+  cwd?: string;
+}
+
+export interface Result {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs a command to its end. Failing is no error: the caller asserts on `code`. */
+export async function run(
+  [program, ...args]: string[],
+  { stdin = '', env, cwd }: RunOptions = {},
+): Promise<Result> {
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
+  child.stdin.on('error', () => {});
+  child.stdin.end(
+    typeof stdin === 'string' || Buffer.isBuffer(stdin) ? stdin : JSON.stringify(stdin),
+  );
+  const [stdout, stderr, [code]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'exit'),
+  ]);
+  return { code, stdout, stderr };
+}
+
+/** The output of a command that must succeed. */
+export async function outputOf(running: Promise<Result>): Promise<string> {
+  const { code, stdout, stderr } = await running;
+  if (code !== 0) throw new Error(`exit ${code}: ${stderr || stdout}`);
+  return stdout;
+}
