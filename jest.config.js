@@ -2,7 +2,12 @@ const project = (displayName, testMatch) => ({
   displayName,
   testMatch,
   extensionsToTreatAsEsm: ['.ts'],
-  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  transform: {
+    '\\.ts$': [
+      '@swc/jest',
+      { jsc: { target: 'es2023', experimental: { keepImportAttributes: true } } },
+    ],
+  },
 });
 
 export default {

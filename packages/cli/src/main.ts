@@ -17,6 +17,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 try {
   await addCommands(program, process.argv.slice(2), {
     serve: () => import('./commands/serve.ts'),
+    dev: () => import('./commands/dev.ts'),
   });
   await program.parseAsync();
 } catch (error) {

@@ -1,0 +1,70 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { Sandbox } from '@pillion/sandbox';
+import { runDemo } from '../dev/demo.ts';
+import { directions } from '../dev/directions.ts';
+import { examples } from '../help.ts';
+
+interface Flags {
+  dir: string;
+  demo: boolean;
+  once?: boolean;
+  apiserverFlag?: string[];
+}
+
+const say = (text: string): void => void process.stdout.write(`${text}\n`);
+
+async function dev({ dir, demo, once, apiserverFlag }: Flags): Promise<void> {
+  const script = realpathSync(process.argv[1] ?? '');
+  const command = [process.execPath, script];
+  const sandbox = new Sandbox({
+    dir,
+    command,
+    chartFiles: join(script, '../../deploy/chart/files'),
+    controllerManager: 'if-available',
+    apiserverFlags: apiserverFlag,
+    progress: say,
+  });
+  const signalled = new Promise<'signalled'>((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+      process.on(signal, () => resolve('signalled'));
+    }
+  });
+
+  async function work(): Promise<void> {
+    say('Starting etcd, Kubernetes, NATS and Pillion on loopback.');
+    await sandbox.start();
+    if (demo) await runDemo(sandbox, command, say);
+    if (once) return;
+    say(directions(sandbox, script));
+    await signalled;
+  }
+
+  const ending = await Promise.race([signalled, work()]).finally(() => sandbox.stop());
+  if (once && ending === 'signalled') throw new Error('interrupted');
+  // A program may still be downloading.
+  process.exit();
+}
+
+export function define(command: Command): void {
+  command
+    .description('run Kubernetes, NATS and Pillion on this machine, on loopback')
+    .option('--dir <dir>', 'folder for state, logs and dev.json', '.pillion')
+    .option('--no-demo', 'skip the demo')
+    .option('--once', 'exit after the demo, with 1 if any step went wrong')
+    .option(
+      '--apiserver-flag <flag>',
+      'one more flag for kube-apiserver (repeatable)',
+      (flag, flags: string[] = []) => [...flags, flag],
+    )
+    .addHelpText(
+      'after',
+      examples({
+        'Watch the demo, then try it yourself': 'pillion dev',
+        'Try policies beside another admission plugin':
+          'pillion dev --no-demo --apiserver-flag=--enable-admission-plugins=AlwaysPullImages',
+      }),
+    )
+    .action(dev);
+}

@@ -1,0 +1,17 @@
+import type { Sandbox } from '@pillion/sandbox';
+
+function quoted(word: string): string {
+  return /^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Lines to paste into another terminal. */
+export function directions({ dir, info }: Sandbox, script: string): string {
+  return `
+Pillion is running. Logs and dev.json are in ${dir}. In another terminal:
+
+  export KUBECONFIG=${quoted(info.kubeconfig)}
+  ${quoted(info.kubectl)} get pods,sidecarpolicies -A
+  ${quoted(script)} audit --url ${info.auditUrl}
+
+There is no node, so pods stay Pending. Ctrl-C stops everything.`;
+}
