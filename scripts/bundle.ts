@@ -3,7 +3,10 @@ import { build } from 'esbuild';
 
 await rm('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { pillion: 'packages/cli/src/main.ts' },
+  entryPoints: {
+    pillion: 'packages/cli/src/main.ts',
+    'audit/sqlite-thread': 'services/audit/src/store/sqlite-thread.ts',
+  },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

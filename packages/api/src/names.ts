@@ -34,3 +34,6 @@ export function readSwitch(value: string | null | undefined): Switch {
 export function readNames(value: string | null | undefined): string[] {
   return value ? [...new Set(value.split(/[\s,]+/).filter(Boolean))] : [];
 }
+
+/** On the mutating webhook configuration: where `pillion audit` goes instead of forwarding a port. */
+export const AUDIT_URL_ANNOTATION = 'pillion.dev/audit-url';

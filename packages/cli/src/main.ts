@@ -16,6 +16,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 try {
   await addCommands(program, process.argv.slice(2), {
+    audit: () => import('./commands/audit.ts'),
     serve: () => import('./commands/serve.ts'),
     dev: () => import('./commands/dev.ts'),
   });

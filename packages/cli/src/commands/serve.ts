@@ -44,6 +44,6 @@ export async function define(command: Command, args: string[]): Promise<void> {
   await addCommands(command, args, {
     // admission: async () => serving((await import('@pillion/admission')).service),
     // policy: async () => serving((await import('@pillion/policy')).service),
-    // audit: async () => serving((await import('@pillion/audit')).service),
+    audit: async () => serving((await import('@pillion/audit')).service),
   });
 }

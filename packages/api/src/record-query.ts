@@ -1,0 +1,167 @@
+// The audit service's parameters, its OpenAPI document and the flags of `pillion audit` all derive from these.
+import * as z from 'zod';
+import { LIMITS } from './limits.ts';
+import { parseDuration, parseMoment } from './moment.ts';
+import { REASONS } from './reasons.ts';
+import { type AuditRecord, OUTCOMES, RECORD_TYPES } from './record.ts';
+
+const LONGEST_VALUE = 512;
+
+const text = z
+  .string('must be given once')
+  .trim()
+  .min(1, 'must not be empty')
+  .max(LONGEST_VALUE, `must be at most ${LONGEST_VALUE} characters long`);
+
+function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T> {
+  const respell = (given: unknown): unknown =>
+    values.find((value) => value.toLowerCase() === String(given).trim().toLowerCase()) ?? given;
+  const choice = z.enum(values, `must be one of ${values.join(', ')}`);
+  return z.preprocess((given) => (typeof given === 'string' ? respell(given) : given), choice);
+}
+
+const moment = text.transform((spelling, context) => {
+  try {
+    return parseMoment(spelling, 'utc', Date.now());
+  } catch (error) {
+    context.addIssue((error as RangeError).message);
+    return z.NEVER;
+  }
+});
+
+function pageSize(fallback: number): z.ZodType<number> {
+  const problem = `must be a whole number from 1 to ${LIMITS.queryPage}`;
+  const size = z.int(problem).min(1, problem).max(LIMITS.queryPage, problem);
+  const digits = (given: unknown): unknown =>
+    typeof given === 'string' && /^\d+$/.test(given) ? Number(given) : given;
+  return z.preprocess(digits, size).default(fallback);
+}
+
+export const recordFilters = z
+  .strictObject({
+    type: oneOf(RECORD_TYPES).describe(RECORD_TYPES.join(', ')),
+    namespace: text.describe('the name of a namespace'),
+    pod: text.describe("a pod's name, or its generateName if it was refused before it had one"),
+    workload: text.describe('a workload, as web or Deployment/web'),
+    policy: text
+      .refine((name) => !name.includes('/'), "must be a policy's name, without its kind")
+      .describe('the name of a policy, whether it applied or not'),
+    revision: text.describe('a revision of a policy'),
+    image: text.describe('an image that was injected; without a tag, any version of it'),
+    outcome: oneOf(OUTCOMES).describe(OUTCOMES.join(', ')),
+    reason: oneOf(REASONS).describe("the record's reason, such as PolicyUnavailable"),
+    policyReason: oneOf(REASONS).describe("why one of a pod's policies did not apply"),
+    user: text.describe('who asked for the pod'),
+    since: moment.describe('from this time on: an age such as 2h, or a date'),
+    until: moment.describe('before this time: an age such as 2h, or a date'),
+  })
+  .partial();
+export type RecordFilters = z.output<typeof recordFilters>;
+
+export const pageQuery = recordFilters.extend({
+  limit: pageSize(100).describe('how many records at most'),
+  cursor: text.optional().describe('the nextCursor of the page before'),
+});
+
+export const feedQuery = recordFilters.extend({
+  after: text
+    .regex(/^\d{1,15}$/, 'must be the id of an event')
+    .transform(Number)
+    .optional()
+    .describe('the id of the last event seen; by default, the feed starts now'),
+});
+
+export const STATS_FIELDS = [
+  'outcome',
+  'reason',
+  'type',
+  'namespace',
+  'workload',
+  'user',
+  'policy',
+  'revision',
+  'image',
+  'policyReason',
+] as const;
+export type StatsField = (typeof STATS_FIELDS)[number];
+
+export const statsQuery = recordFilters.extend({
+  by: oneOf(STATS_FIELDS).default('outcome').describe('the field to count by'),
+  interval: text
+    .transform((spelling) => parseDuration(spelling) ?? 0)
+    .refine(
+      (span) => span >= 1000 && span % 1000 === 0 && Number.isSafeInteger(span),
+      'must be a span of whole seconds, such as 30s, 1h or 7d',
+    )
+    .optional()
+    .describe('the width of a bucket, such as 1h; by default it suits the range'),
+  limit: pageSize(LIMITS.queryPage).describe('how many groups at most'),
+});
+export type StatsQuery = z.output<typeof statsQuery>;
+
+export interface RecordPage {
+  items: AuditRecord[];
+  nextCursor: string | null;
+}
+
+export const statsSchema = z.object({
+  by: z.enum(STATS_FIELDS),
+  total: z.int().describe('A record counts once for each value that it has of the field.'),
+  groups: z
+    .array(
+      z.object({
+        value: z.string(),
+        count: z.int(),
+        first: z.iso.datetime(),
+        last: z.iso.datetime(),
+      }),
+    )
+    .describe('The most frequent first.'),
+  truncated: z.boolean().describe('Whether there are more groups than the limit.'),
+  intervalSeconds: z.int(),
+  buckets: z
+    .array(
+      z.object({
+        time: z.iso.datetime(),
+        total: z.int(),
+        counts: z.record(z.string(), z.int()).describe('For the twenty largest groups.'),
+      }),
+    )
+    .describe('Oldest first, empty ones included.'),
+});
+export type Stats = z.infer<typeof statsSchema>;
+
+/** Each problem completes a sentence that begins with the name of its parameter. */
+export class QueryError extends Error {
+  override name = 'QueryError';
+  readonly parameter: string;
+  readonly problem: string;
+
+  constructor(parameter: string, problem: string) {
+    super(`${parameter} ${problem}`);
+    this.parameter = parameter;
+    this.problem = problem;
+  }
+}
+
+export function parseQuery<Schema extends z.ZodObject & z.ZodType<RecordFilters>>(
+  schema: Schema,
+  parameters: object,
+): z.output<Schema> {
+  const known = Object.keys(schema.shape);
+  const unknown = Object.keys(parameters).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new QueryError(
+      unknown.slice(0, 64),
+      `is not a parameter; these are: ${known.join(', ')}`,
+    );
+  }
+  const parsed = schema.safeParse(parameters);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw new QueryError(String(issue?.path[0]), issue?.message ?? 'is not valid');
+  }
+  const { since = 0, until = Infinity } = parsed.data as RecordFilters;
+  if (since >= until) throw new QueryError('until', 'must be later than since');
+  return parsed.data;
+}

@@ -1,0 +1,108 @@
+import { createInbox, type Msg, nanos } from 'nats';
+import { type Log, messageOf, pause } from '@pillion/runtime';
+import type { Bus } from './connection.ts';
+import {
+  type Backlog,
+  CONSUMER,
+  ensureStream,
+  MESSAGE_BYTES,
+  type StreamLimits,
+} from './record-streams.ts';
+import { RECORD_STREAMS, type RecordStream } from './subjects.ts';
+
+/** Resolves once the messages are safe. If it rejects, they are delivered again. */
+export type BatchHandler = (stream: string, messages: Uint8Array[]) => Promise<void>;
+
+const BATCH = 1000;
+const IDLE_WAIT_MS = 1000;
+/** How long a batch waits to fill, once there is a first message. */
+const LINGER_MS = 40;
+const RETRY_MS = 500;
+const CHECK_MS = 1000;
+
+/** Keeps the record streams in being, and hands over what is in them. */
+export class RecordConsumer {
+  /** What waits in each stream that is known to exist. */
+  readonly backlog = new Map<string, Backlog>();
+  readonly #bus: Bus;
+  readonly #log: Log;
+  readonly #signal: AbortSignal;
+  #problem: string | undefined = 'the record streams are not made yet';
+
+  constructor(bus: Bus, log: Log, signal: AbortSignal) {
+    this.#bus = bus;
+    this.#log = log;
+    this.#signal = signal;
+  }
+
+  get problem(): string | undefined {
+    return this.#problem;
+  }
+
+  /** Runs until the signal, so that the streams come back after NATS has lost its storage. */
+  async keepStreams(limits: StreamLimits): Promise<void> {
+    while (!this.#signal.aborted) {
+      const before = this.#problem;
+      try {
+        for (const stream of Object.values(RECORD_STREAMS)) {
+          this.backlog.set(stream.name, await ensureStream(this.#bus, stream, limits));
+        }
+        this.#problem = undefined;
+      } catch (error) {
+        this.#problem = `the record streams cannot be used: ${messageOf(error)}`;
+        if (this.#problem !== before && this.#bus.connected) this.#log.warn(this.#problem);
+      }
+      await pause(this.#problem ? CHECK_MS / 10 : CHECK_MS, this.#signal);
+    }
+  }
+
+  /** Runs until the signal. */
+  async consume(handle: BatchHandler): Promise<void> {
+    // Two loops a stream: one batch is fetched and read while the other is written.
+    const loops = Object.values(RECORD_STREAMS).flatMap((stream) => [stream, stream]);
+    await Promise.all(loops.map((stream) => this.#drain(stream, handle)));
+  }
+
+  async #drain(stream: RecordStream, handle: BatchHandler): Promise<void> {
+    while (!this.#signal.aborted) {
+      try {
+        const batch = await this.#pull(stream, 1, IDLE_WAIT_MS);
+        if (batch.length === 0) continue;
+        batch.push(...(await this.#pull(stream, BATCH - 1, LINGER_MS)));
+        const contents = batch.map(({ data }) => data);
+        await handle(stream.name, contents).catch((error: unknown) => {
+          for (const message of batch) message.respond('-NAK');
+          throw error;
+        });
+        for (const message of batch) message.respond();
+      } catch (error) {
+        this.#log.debug({ stream: stream.name, problem: messageOf(error) }, 'will pull again');
+        await pause(RETRY_MS, this.#signal);
+      }
+    }
+  }
+
+  /** The client's own `fetch` cannot wait for less than a second, or bound both count and bytes. */
+  async #pull({ name }: RecordStream, batch: number, waitMs: number): Promise<Msg[]> {
+    const { connection } = this.#bus;
+    const reply = createInbox('_INBOX.pillion.audit');
+    const request = { batch, max_bytes: 2 * MESSAGE_BYTES, expires: nanos(waitMs) };
+    const subscription = connection.subscribe(reply, { max: batch });
+    const silence = setTimeout(() => subscription.unsubscribe(), waitMs + 2000);
+    const messages: Msg[] = [];
+    try {
+      const subject = `$JS.API.CONSUMER.MSG.NEXT.${name}.${CONSUMER}`;
+      connection.publish(subject, JSON.stringify(request), { reply });
+      for await (const message of subscription) {
+        // Only the status that ends a pull has no address to acknowledge to.
+        if (message.reply) messages.push(message);
+        else if (messages.length > 0 || message.headers?.code === 408) break;
+        else throw new Error(`NATS answered ${message.headers?.status}`);
+      }
+      return messages;
+    } finally {
+      clearTimeout(silence);
+      subscription.unsubscribe();
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import {
+  AckPolicy,
+  DiscardPolicy,
+  type JetStreamManager,
+  nanos,
+  type NatsError,
+  RetentionPolicy,
+  StorageType,
+} from 'nats';
+import type { Bus } from './connection.ts';
+import type { RecordStream } from './subjects.ts';
+
+export interface StreamLimits {
+  /** For each stream. */
+  bytes: number;
+  replicas: number;
+}
+
+export interface Backlog {
+  messages: number;
+  bytes: number;
+  limit: number;
+}
+
+export const CONSUMER = 'audit';
+export const MESSAGE_BYTES = 1024 * 1024;
+
+/** How long a killed or frozen replica keeps what it took. */
+const ACK_WAIT_MS = 4000;
+const STREAM_NOT_FOUND = 10059;
+const CONSUMER_NOT_FOUND = 10014;
+
+function managerOf(bus: Bus): Promise<JetStreamManager> {
+  return bus.connection.jetstreamManager({ checkAPI: false, timeout: 2000 });
+}
+
+function unless(code: number): (error: NatsError) => undefined {
+  return (error) => {
+    if (error.api_error?.err_code !== code) throw error;
+  };
+}
+
+/** Makes a stream and its consumer if they are missing, and returns what waits in it. */
+export async function ensureStream(
+  bus: Bus,
+  { name, subject }: RecordStream,
+  { bytes, replicas }: StreamLimits,
+): Promise<Backlog> {
+  const { streams, consumers } = await managerOf(bus);
+  const limits = { max_bytes: bytes, num_replicas: replicas };
+  const { config, state } =
+    (await streams.info(name).catch(unless(STREAM_NOT_FOUND))) ??
+    (await streams.add({
+      name,
+      subjects: [subject],
+      storage: StorageType.File,
+      // A message leaves when it is acknowledged, and a full stream turns new ones away.
+      retention: RetentionPolicy.Workqueue,
+      discard: DiscardPolicy.New,
+      max_msg_size: MESSAGE_BYTES,
+      ...limits,
+    }));
+
+  if (!(await consumers.info(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND)))) {
+    await consumers.add(name, {
+      durable_name: CONSUMER,
+      ack_policy: AckPolicy.Explicit,
+      ack_wait: nanos(ACK_WAIT_MS),
+      max_deliver: -1,
+      max_ack_pending: 20_000,
+    });
+  }
+
+  // NATS drops messages to fit a smaller limit, so one waits until the backlog is well below it.
+  const resize = config.max_bytes < bytes || (config.max_bytes > bytes && state.bytes < bytes / 2);
+  if (resize || config.num_replicas !== replicas) {
+    await streams.update(name, { ...limits, max_bytes: resize ? bytes : config.max_bytes });
+  }
+  return { messages: state.messages, bytes: state.bytes, limit: config.max_bytes };
+}

@@ -1,0 +1,137 @@
+import { stringify as toCsv } from 'csv-stringify/sync';
+import { stringify as toYaml } from 'yaml';
+import { type AdmissionRecord, type AuditRecord, subjectOf } from '@pillion/api';
+import { type Cell, Table } from '../table.ts';
+
+export const OUTPUTS = ['table', 'wide', 'json', 'jsonl', 'yaml', 'csv'] as const;
+export type Output = (typeof OUTPUTS)[number];
+
+/** Turns records into text a batch at a time. */
+export interface Format {
+  batch(records: AuditRecord[]): string;
+  end(): string;
+}
+
+const COLOURS = { injected: 'green', skipped: 'yellow', refused: 'red' } as const;
+
+/** JSON leaves these as they are, and a terminal may obey them. */
+const escapeControls = (text: string): string =>
+  text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+
+export const jsonOf = (value: unknown, indent?: number): string =>
+  `${escapeControls(JSON.stringify(value, null, indent))}\n`;
+
+/** Quoted as YAML 1.1 needs, which is how kubectl reads it. */
+export const yamlOf = (value: unknown): string =>
+  escapeControls(toYaml(value, { version: '1.1', lineWidth: 0 }));
+
+/** A cell that a spreadsheet would run gets an apostrophe first. */
+export function csvOf(rows: (string | number | undefined)[][]): string {
+  const safe = (text: string): string =>
+    text.replace(/(?![\t\n])\p{Cc}/gu, ' ').replace(/^\s*[=+\-@＝＋－＠]|^\t/, "'$&");
+  return toCsv(rows, { cast: { string: safe }, quoted_match: /[;\t]/ });
+}
+
+/** In the user's zone, which is also how `--since` and `--until` read it. */
+export function localTime(time: string): string {
+  const at = new Date(time);
+  const shifted = new Date(at.getTime() - at.getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 19).replace('T', ' ');
+}
+
+function factsOf(record: AuditRecord): Record<string, string | undefined> {
+  const { id, time, type, reason, namespace, message, traceId } = record;
+  const admission: Partial<AdmissionRecord> = record.type === 'admission' ? record : {};
+  const { outcome, workload, user, policies = [] } = admission;
+  const revisions = record.type === 'policy' ? [record.policy] : policies;
+  const applied = policies.filter(({ result }) => result === 'applied' && outcome !== 'refused');
+  return {
+    id,
+    time,
+    type,
+    outcome,
+    reason,
+    namespace,
+    pod: outcome && subjectOf(record),
+    workload: workload && `${workload.kind}/${workload.name}`,
+    user,
+    policies: revisions.map(({ name, revision }) => `${name}@${revision}`).join(' '),
+    images: applied
+      .flatMap(({ containers = [] }) => containers.map(({ image }) => image))
+      .join(' '),
+    message,
+    traceId,
+  };
+}
+
+const CSV_COLUMNS =
+  'id time type outcome reason namespace pod workload user policies images message traceId'.split(
+    ' ',
+  );
+
+function csv(): Format {
+  const heading = [CSV_COLUMNS];
+  return {
+    batch(records) {
+      const rows = records.map(factsOf).map((facts) => CSV_COLUMNS.map((column) => facts[column]));
+      return csvOf([...heading.splice(0), ...rows]);
+    },
+    end: () => csvOf(heading),
+  };
+}
+
+function table(wide: boolean): Format {
+  const extra = wide ? ['workload', 'policies', 'images', 'user', 'id'] : [];
+  const headings = ['time', 'namespace', 'name', 'outcome', 'reason', ...extra, 'message'];
+  const columns = new Table(headings.map((heading) => heading.toUpperCase()));
+  const rowOf = (record: AuditRecord): Cell[] => {
+    const facts = factsOf(record);
+    return [
+      localTime(record.time),
+      record.namespace ?? '-',
+      subjectOf(record) || '-',
+      record.type === 'admission' ? { text: record.outcome, colour: COLOURS[record.outcome] } : '-',
+      record.reason,
+      ...extra.map((name) => facts[name] || '-'),
+      record.message,
+    ];
+  };
+  return {
+    batch: (records) => (records.length ? columns.format(records.map(rowOf)) : ''),
+    end: () => '',
+  };
+}
+
+/** A document with one list, `items`, which is opened by its first item. */
+function list(
+  parts: { open: string; between: string; close: string; empty: string },
+  item: (record: AuditRecord) => string,
+): Format {
+  let count = 0;
+  return {
+    batch: (records) =>
+      records.map((record) => (count++ ? parts.between : parts.open) + item(record)).join(''),
+    end: () => (count ? parts.close : parts.empty),
+  };
+}
+
+export function formatFor(output: Output): Format {
+  switch (output) {
+    case 'table':
+    case 'wide':
+      return table(output === 'wide');
+    case 'csv':
+      return csv();
+    case 'jsonl':
+      return list({ open: '', between: '', close: '', empty: '' }, (record) => jsonOf(record));
+    case 'yaml':
+      return list({ open: 'items:\n', between: '', close: '', empty: 'items: []\n' }, (record) =>
+        yamlOf([record]),
+      );
+    case 'json':
+      return list(
+        { open: '{"items": [\n', between: ',\n', close: '\n]}\n', empty: '{"items": []}\n' },
+        (record) => jsonOf(record, 2).trimEnd(),
+      );
+  }
+}

@@ -1,0 +1,165 @@
+import { spawn } from 'node:child_process';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type AuditRecord, type Stats, STATS_FIELDS, statsQuery } from '@pillion/api';
+import { AuditClient } from '../audit/client.ts';
+import { addFilterFlags, FILTERS, flagOf, queryOf } from '../audit/filter-flags.ts';
+import { formatFor, jsonOf, OUTPUTS, yamlOf } from '../audit/formats.ts';
+import { followRecords, type ListOptions, listRecords, note } from '../audit/list.ts';
+import { servePage } from '../audit/page-proxy.ts';
+import { type RouteFlags, routeOf } from '../audit/route.ts';
+import { formatStats } from '../audit/stats.ts';
+import { UsageError } from '../failure.ts';
+import { examples } from '../help.ts';
+import { addKubeFlags } from '../kube-flags.ts';
+
+interface Flags extends RouteFlags, ListOptions {
+  follow?: boolean;
+  interval?: string;
+  port: number;
+  open: boolean;
+}
+
+const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'open', win32: 'explorer' };
+
+function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && +text >= min && +text <= max) return +text;
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
+  };
+}
+
+/** A subcommand's flags with those of `audit`, of which it may have no use for some. */
+function flagsOf(command: Command, useless: string[] = []): Flags {
+  const given = useless.find((name) => command.getOptionValueSourceWithGlobals(name) === 'cli');
+  if (given) throw new UsageError(`audit ${command.name()} takes no ${flagOf(given)}`);
+  return command.optsWithGlobals<Flags>();
+}
+
+async function using(flags: Flags, work: (client: AuditClient) => Promise<void>): Promise<void> {
+  const client = new AuditClient(await routeOf(flags));
+  await work(client).finally(() => client.close());
+}
+
+function defineGet(command: Command): void {
+  command
+    .description('show one record whole')
+    .argument('<id>', "the record's id, which for an admitted pod is its UID")
+    .addHelpText(
+      'after',
+      examples({
+        'Show a record as JSON': 'pillion audit get 0b7e3c52-9a41-4f0e-8d1c-6f2a5b9e7d30 -o json',
+      }),
+    )
+    .action((id: string) => {
+      const flags = flagsOf(command, [...FILTERS, 'follow', 'limit']);
+      return using(flags, async (client) => {
+        const record = await client.get<AuditRecord>(
+          `/v1/records/${encodeURIComponent(id.trim())}`,
+        );
+        const { output } = flags;
+        if (output === 'json') process.stdout.write(jsonOf(record, 2));
+        else if (output === 'yaml' || output === 'table') process.stdout.write(yamlOf(record));
+        else process.stdout.write(formatFor(output).batch([record]));
+      });
+    });
+}
+
+function defineStats(command: Command): void {
+  command
+    .description('count records')
+    .option('--by <field>', `${STATS_FIELDS.join(', ')} (default: outcome)`)
+    .option('--interval <span>', 'count over time, in buckets such as 1h')
+    .addHelpText(
+      'after',
+      examples({
+        'Which workloads ever got an image':
+          'pillion audit stats --by workload --image example.com/proxy',
+        "Today's outcomes, hour by hour": 'pillion audit stats --since today --interval 1h',
+      }),
+    )
+    .action(() => {
+      const flags = flagsOf(command, ['follow']);
+      const query = queryOf(flags, statsQuery);
+      return using(flags, async (client) => {
+        const stats = await client.get<Stats>('/v1/stats', query);
+        process.stdout.write(formatStats(stats, flags.output, flags.interval !== undefined));
+        if (stats.total === 0) note('No records found.');
+        if (stats.truncated) note(`These are the ${stats.groups.length} largest groups, of more.`);
+      });
+    });
+}
+
+function defineUi(command: Command): void {
+  command
+    .description('open the trail in a browser')
+    .option('--port <number>', 'the local port (default: a free one)', wholeNumber(0, 65_535))
+    .option('--no-open', 'only print the address')
+    .addHelpText(
+      'after',
+      examples({ "Browse a namespace's refusals": 'pillion audit ui -n shop --outcome refused' }),
+    )
+    .action(async () => {
+      const flags = flagsOf(command, ['follow', 'limit', 'output']);
+      const query = queryOf(flags);
+      const client = new AuditClient(await routeOf(flags));
+      // Better to fail here than in the browser.
+      await client.get('/v1/records', { ...query, limit: 1 });
+      const address = await servePage(client, query, flags.port ?? 0);
+      process.stdout.write(`${address}\n`);
+      note('The audit trail is at this address until you press Ctrl-C.');
+      if (!flags.open) return;
+      spawn(OPENERS[process.platform] ?? 'xdg-open', [address], { stdio: 'ignore', detached: true })
+        .on('error', () => note('No browser could be started: open it yourself.'))
+        .unref();
+    });
+}
+
+export function define(command: Command): void {
+  addFilterFlags(
+    command.description('query the audit trail').configureHelp({ showGlobalOptions: true }),
+  )
+    .option('-f, --follow', 'show the latest records, then each new one')
+    .option(
+      '--limit <number>',
+      'how many at most (default: 50 in a table, else all)',
+      wholeNumber(1, 1e9),
+    )
+    .addOption(
+      new Option('-o, --output <format>', 'how to print').choices(OUTPUTS).default('table'),
+    )
+    .addOption(
+      new Option('--url <url>', 'the audit service (default: found in the cluster)').env(
+        'PILLION_AUDIT_URL',
+      ),
+    )
+    .addOption(
+      new Option('--token <token>', "a Kubernetes token (default: the kubeconfig's)").env(
+        'PILLION_AUDIT_TOKEN',
+      ),
+    )
+    .option('--ca-file <file>', 'the CA of an https --url')
+    .option(
+      '--pillion-namespace <name>',
+      'where Pillion is installed (default: as its webhook says)',
+    );
+  addKubeFlags(command)
+    .addHelpText(
+      'after',
+      examples({
+        'Why pods were refused since last night':
+          'pillion audit -n shop --outcome refused --since "yesterday 18:00"',
+        'Watch a workload': 'pillion audit --workload deploy/web --follow',
+        'Export a year': 'pillion audit --since 2026-01-01 --until 2027-01-01 -o csv > trail.csv',
+      }),
+    )
+    .action(() => {
+      const flags = flagsOf(command);
+      const query = queryOf(flags);
+      return using(flags, (client) =>
+        (flags.follow ? followRecords : listRecords)(client, query, flags),
+      );
+    });
+  defineGet(command.command('get'));
+  defineStats(command.command('stats'));
+  defineUi(command.command('ui'));
+}

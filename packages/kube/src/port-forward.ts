@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import { Agent, type ClientRequestArgs, type IncomingMessage } from 'node:http';
+import { Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { createWebSocketStream, WebSocket } from 'ws';
+import type { KubeClient } from './client.ts';
+import { KubeError, KubeUnreachableError } from './errors.ts';
+import { pathOf, PODS } from './paths.ts';
+
+export interface PodPort {
+  namespace: string;
+  name: string;
+  port: number;
+}
+
+/** Each message begins with its channel, and each channel's first holds only the port's number. */
+const PROTOCOL = 'v4.channel.k8s.io';
+const DATA = 0;
+
+async function refusalOf(response: IncomingMessage): Promise<KubeError> {
+  const body = await text(response);
+  const isStatus = response.headers['content-type']?.includes('json');
+  const problem = isStatus ? (JSON.parse(body) as Error).message : body.trim();
+  return new KubeError(response.statusCode ?? 0, `cannot forward a port: ${problem}`);
+}
+
+/** A connection to a pod's port, through the API server. The library's own has no backpressure. */
+export async function connectToPod(kube: KubeClient, pod: PodPort): Promise<Duplex> {
+  const options = { handshakeTimeout: 15_000 };
+  await kube.config.applyToHTTPSOptions(options);
+  const url = `${kube.server}${pathOf(PODS, pod)}/portforward?ports=${pod.port}`;
+  const socket = new WebSocket(url, PROTOCOL, options);
+  socket.on('unexpected-response', (request, response) => {
+    void refusalOf(response).then(
+      (refusal) => request.destroy(refusal),
+      () => request.destroy(),
+    );
+  });
+  const messages = createWebSocketStream(socket, { readableObjectMode: true });
+  await Promise.race([once(socket, 'open'), once(messages, 'close')]);
+
+  const opened = new Set<number | undefined>();
+  const connection = new Duplex({
+    read: () => messages.resume(),
+    write: (chunk: Buffer, _encoding, done) =>
+      messages.write(Buffer.concat([Buffer.of(DATA), chunk]), done),
+    final: (done) => messages.end(done),
+    destroy(error, done) {
+      messages.destroy();
+      done(error);
+    },
+  });
+  messages.on('data', (message: Buffer) => {
+    const [channel] = message;
+    const payload = message.subarray(opened.has(channel) ? 1 : 3);
+    opened.add(channel);
+    if (payload.length === 0) return;
+    if (channel !== DATA) connection.destroy(new KubeUnreachableError(payload.toString()));
+    else if (!connection.push(payload)) messages.pause();
+  });
+  messages.on('end', () => connection.push(null)).on('error', (error) => connection.destroy(error));
+  return connection;
+}
+
+/** Sends HTTP requests to a pod. It is chosen anew for each connection, since pods come and go. */
+export class PortForwardAgent extends Agent {
+  readonly #connect: () => Promise<Duplex>;
+
+  constructor(kube: KubeClient, choosePod: () => Promise<PodPort>) {
+    super({ keepAlive: true });
+    this.#connect = async () => connectToPod(kube, await choosePod());
+  }
+
+  override createConnection(
+    _options: ClientRequestArgs,
+    done?: (error: Error | null, connection: Duplex) => void,
+  ): undefined {
+    this.#connect().then(
+      (connection) => done?.(null, connection),
+      (error: Error) => done?.(error, undefined as never),
+    );
+  }
+
+  // The base class would set options that only a TCP socket has.
+  override keepSocketAlive(): boolean {
+    return true;
+  }
+
+  override reuseSocket(): void {}
+}

@@ -1,0 +1,112 @@
+import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import PQueue from 'p-queue';
+import type { KubeClient } from '@pillion/kube';
+import type { Scope } from '../store/selection.ts';
+import { HttpError } from './http-error.ts';
+
+interface User {
+  username: string;
+  uid?: string;
+  groups?: string[];
+  extra?: Record<string, string[]>;
+}
+
+const PERMISSION = { verb: 'list', group: 'audit.pillion.dev', resource: 'records' };
+/** How long a revoked token or role goes on working. */
+const CACHE_MS = 10_000;
+const REVIEW_TIMEOUT_MS = 5000;
+const REVIEWS_AT_ONCE = 16;
+
+/** Asks the API server for a review. Whatever goes wrong, the caller is turned away. */
+async function review<Status>(
+  kube: KubeClient,
+  group: string,
+  kind: string,
+  spec: object,
+): Promise<Status> {
+  const apiVersion = `${group}.k8s.io/v1`;
+  const path = `/apis/${apiVersion}/${kind.toLowerCase()}s`;
+  const { status } = await kube
+    .create<{ status: Status }>(path, { apiVersion, kind, spec }, { timeoutMs: REVIEW_TIMEOUT_MS })
+    .catch((cause: unknown) => {
+      throw new HttpError(503, `access cannot be checked: the ${kind} failed`, { cause });
+    });
+  return status;
+}
+
+/** Someone whose token is good, with what RBAC has said of them so far. */
+export class Caller {
+  readonly #kube: KubeClient;
+  readonly #user: User;
+  readonly #verdicts = new Map<string | null, Promise<boolean>>();
+  readonly #reviews = new PQueue({ concurrency: REVIEWS_AT_ONCE });
+
+  constructor(kube: KubeClient, user: User) {
+    this.#kube = kube;
+    this.#user = user;
+  }
+
+  /** `null` stands for the whole cluster. */
+  async maySee(namespace: string | null): Promise<boolean> {
+    return (await this.#verdict(null)) || (namespace !== null && (await this.#verdict(namespace)));
+  }
+
+  /** What a query may cover. RBAC cannot list a user's namespaces, so each known one is tried. */
+  async scope(asked: string | undefined, known: () => Promise<string[]>): Promise<Scope> {
+    if (await this.maySee(asked ?? null)) return 'all';
+    const candidates = asked ? [] : await known();
+    const verdicts = await Promise.all(candidates.map((namespace) => this.#verdict(namespace)));
+    const allowed = candidates.filter((_, index) => verdicts[index]);
+    if (allowed.length > 0) return allowed;
+    const where = asked ? `the namespace "${asked}"` : 'any namespace that has records';
+    const { verb, resource, group } = PERMISSION;
+    throw new HttpError(
+      403,
+      `${this.#user.username} may not ${verb} ${resource}.${group} in ${where}`,
+    );
+  }
+
+  #verdict(namespace: string | null): Promise<boolean> {
+    const verdict = this.#verdicts.get(namespace) ?? this.#reviews.add(() => this.#ask(namespace));
+    this.#verdicts.set(namespace, verdict);
+    return verdict;
+  }
+
+  async #ask(namespace: string | null): Promise<boolean> {
+    const { username: user, uid, groups, extra } = this.#user;
+    const resourceAttributes = { ...PERMISSION, namespace: namespace ?? undefined };
+    const spec = { user, uid, groups, extra, resourceAttributes };
+    try {
+      type Status = { allowed: boolean };
+      return (await review<Status>(this.#kube, 'authorization', 'SubjectAccessReview', spec))
+        .allowed;
+    } catch (error) {
+      this.#verdicts.delete(namespace);
+      throw error;
+    }
+  }
+}
+
+/** Finds out who sent an Authorization header, or throws an `HttpError`. */
+export type Authenticate = (header: string | undefined) => Promise<Caller>;
+
+export function authenticator(kube: KubeClient): Authenticate {
+  const callers = new LRUCache<string, Caller, string>({
+    max: 1000,
+    ttl: CACHE_MS,
+    ttlAutopurge: true,
+    ignoreFetchAbort: true,
+    async fetchMethod(_hash, _stale, { context: token }) {
+      type Status = { authenticated?: boolean; user: User };
+      const status = await review<Status>(kube, 'authentication', 'TokenReview', { token });
+      if (!status.authenticated) throw new HttpError(401, 'the cluster does not accept this token');
+      return new Caller(kube, status.user);
+    },
+  });
+  return async (header) => {
+    const token = /^bearer +(\S+)$/i.exec(header ?? '')?.[1];
+    if (!token) throw new HttpError(401, 'send a Kubernetes token: Authorization: Bearer <token>');
+    return callers.forceFetch(createHash('sha256').update(token).digest('hex'), { context: token });
+  };
+}

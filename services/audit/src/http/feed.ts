@@ -1,0 +1,37 @@
+import type { RecordFilters } from '@pillion/api';
+import { pause } from '@pillion/runtime';
+import type { Database } from '../store/database.ts';
+import { readArrivals } from '../store/reader.ts';
+import type { Caller } from './access.ts';
+
+/** The database is polled, since the replica that stores a record may be another. */
+const POLL_MS = 250;
+const HEARTBEAT_MS = 10_000;
+
+export interface Feed {
+  filters: RecordFilters;
+  after: number;
+  /** Asked again and again, so that a feed does not outlast a token or a role. */
+  caller: () => Promise<Caller>;
+  signal: AbortSignal;
+}
+
+/** Server-sent events for records in the order in which they are stored, however old they are. */
+export async function* feedEvents(database: Database, feed: Feed): AsyncGenerator<string> {
+  const { filters, signal } = feed;
+  let position = feed.after;
+  let lastHeartbeat = 0;
+  while (!signal.aborted) {
+    if (Date.now() - lastHeartbeat > HEARTBEAT_MS) {
+      yield `event: position\nid: ${position}\ndata: {}\n\n`;
+      lastHeartbeat = Date.now();
+    }
+    const caller = await feed.caller();
+    const { rows, through } = await readArrivals(database, filters, position);
+    for (const { seq, namespace, body } of rows) {
+      if (await caller.maySee(namespace)) yield `event: record\nid: ${seq}\ndata: ${body}\n\n`;
+    }
+    if (through <= position) await pause(POLL_MS, signal);
+    position = through;
+  }
+}

@@ -1,0 +1,88 @@
+import { readFile } from 'node:fs/promises';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import Fastify, { type FastifyInstance } from 'fastify';
+import { QueryError } from '@pillion/api';
+import { type Log, messageOf } from '@pillion/runtime';
+import { bundled } from '../bundled.ts';
+import type { Metrics } from '../metrics.ts';
+import type { Database } from '../store/database.ts';
+import type { Authenticate } from './access.ts';
+import { HttpError } from './http-error.ts';
+import { openApiDocument } from './openapi.ts';
+import { addRoutes } from './routes.ts';
+
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'no-store',
+};
+
+const PAGE_FILES = {
+  '/': ['index.html', 'text/html; charset=utf-8'],
+  '/page.js': ['page.js', 'text/javascript; charset=utf-8'],
+  '/page.css': ['page.css', 'text/css; charset=utf-8'],
+  '/icon.svg': ['icon.svg', 'image/svg+xml'],
+} as const;
+
+export interface ServerParts {
+  database: Database;
+  /** Says why the database may not be read yet. */
+  whyNotMigrated: () => string | undefined;
+  authenticate: Authenticate;
+  metrics: Metrics;
+  log: Log;
+  tls?: { cert: Buffer; key: Buffer };
+}
+
+export async function createQueryServer(parts: ServerParts): Promise<Server> {
+  const { database, authenticate, metrics, log, tls } = parts;
+  const app = Fastify({
+    serverFactory: (handler: RequestListener) =>
+      tls ? createTlsServer(tls, handler) : createServer(handler),
+    routerOptions: { maxParamLength: 512 },
+    bodyLimit: 1024,
+  });
+  app.addHook('onRequest', (request, reply, done) => {
+    reply.headers(HEADERS);
+    const waiting = request.url.startsWith('/v1/') && parts.whyNotMigrated();
+    done(waiting ? new HttpError(503, 'the database cannot be reached yet') : undefined);
+  });
+  app.addHook('onResponse', ({ routeOptions }, { statusCode, elapsedTime }, done) => {
+    const route = routeOptions.url ?? 'other';
+    if (route !== '/v1/feed')
+      metrics.requestSeconds.record(elapsedTime / 1000, { route, statusCode });
+    done();
+  });
+  answerFailures(app, log);
+
+  addRoutes(app, database, authenticate);
+  app.get('/openapi.json', openApiDocument);
+  for (const [path, [file, type]] of Object.entries(PAGE_FILES)) {
+    app.get(path, async (_request, reply) => reply.type(type).send(await readFile(bundled(file))));
+  }
+  await app.ready();
+  return app.server;
+}
+
+function answerFailures(app: FastifyInstance, log: Log): void {
+  app.setNotFoundHandler(() => {
+    throw new HttpError(404, 'there is no such route: see /openapi.json');
+  });
+  app.setErrorHandler((error: Error & { statusCode?: number }, _request, reply) => {
+    if (error instanceof QueryError) {
+      const { message, parameter } = error;
+      return reply.code(400).send({ statusCode: 400, message, parameter });
+    }
+    // What a database says of its failure is for the operator alone.
+    const { statusCode, message } = error.statusCode
+      ? (error as HttpError)
+      : new HttpError(503, "the database did not answer: see the audit service's log");
+    if (statusCode >= 500) log.warn({ problem: messageOf(error.cause ?? error) }, 'a query failed');
+    if (statusCode === 401) reply.header('www-authenticate', 'Bearer');
+    return reply.code(statusCode).send({ statusCode, message });
+  });
+}

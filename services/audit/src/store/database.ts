@@ -1,0 +1,65 @@
+import type { Kysely } from 'kysely';
+
+/** A record, with a column for each filter of which it has one value. */
+export interface RecordRow {
+  /** Its place in the order of arrival, which the live feed follows. */
+  seq: number;
+  id: string;
+  /** Milliseconds since 1970. */
+  time: number;
+  type: string;
+  namespace: string | null;
+  pod: string | null;
+  workload: string | null;
+  workload_kind: string | null;
+  outcome: string | null;
+  reason: string;
+  requester: string | null;
+  /** The record as JSON, served as it is. */
+  body: string;
+}
+
+/** One value of a filter of which a record can have many. */
+export interface TagRow {
+  seq: number;
+  time: number;
+  field: 'policy' | 'revision' | 'policyReason' | 'image';
+  value: string;
+  /** 1 for a looser name of another value, which is found but not counted. */
+  alias: 0 | 1;
+}
+
+export interface UnreadableRow {
+  /** A hash of the message. */
+  id: string;
+  time: number;
+  stream: string;
+  problem: string;
+  message_base64: string;
+}
+
+export interface Tables {
+  records: RecordRow;
+  tags: TagRow;
+  unreadable: UnreadableRow;
+  /** One row, with the last `seq` given out. */
+  arrivals: { last: number };
+}
+
+export type Sql = Kysely<Tables>;
+
+/** All that differs between SQLite and PostgreSQL. */
+export interface Database {
+  system: 'sqlite' | 'postgresql';
+  /** Three sets of connections, so that no slow query holds up another kind of work. */
+  writes: Sql;
+  reads: Sql;
+  counts: Sql;
+  /** Inserts any number of rows, whose keys are all in the same order. */
+  insert<Table extends keyof Tables>(into: Sql, table: Table, rows: Tables[Table][]): Promise<void>;
+}
+
+export async function closeDatabase({ writes, reads, counts }: Database): Promise<void> {
+  await Promise.all([reads.destroy(), counts.destroy()]);
+  await writes.destroy();
+}

@@ -1,0 +1,71 @@
+import type { Socket } from 'node:net';
+import { CompiledQuery, Kysely, PostgresDialect, sql } from 'kysely';
+import pg from 'pg';
+import type { Database, Sql } from './database.ts';
+
+const SESSION = [
+  // A frozen replica must not keep the lock that writers share.
+  "idle_in_transaction_session_timeout = '5s'",
+  // Each query is written for one index, and must use it even while statistics are stale.
+  'enable_bitmapscan = off',
+  'enable_seqscan = off',
+  'jit = off',
+];
+
+// Times, counts and sequence numbers are all far below 2^53.
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+
+function connect(url: string, connections: number, timeoutMs: number): Sql {
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'pillion-audit',
+    max: connections,
+    types,
+    keepAlive: true,
+    connectionTimeoutMillis: 10_000,
+  });
+  // A lost connection also fails the query that is using it, or the next one.
+  pool.on('error', () => undefined);
+  pool.on('connect', (client) => client.on('error', () => undefined));
+  // A server that has gone silent, unlike a slow one, does not enforce its own timeout.
+  pool.on('acquire', (client) => socketOf(client).setTimeout(timeoutMs + 2000));
+  pool.on('release', (_error, client) => socketOf(client).setTimeout(0));
+  pool.on('connect', (client) => {
+    const socket = socketOf(client);
+    socket.on('timeout', () => socket.destroy(new Error('PostgreSQL does not answer')));
+  });
+  const settings = [...SESSION, `statement_timeout = ${timeoutMs}`].map((one) => `set ${one};`);
+  return new Kysely({
+    dialect: new PostgresDialect({
+      pool,
+      onCreateConnection: async (connection) => {
+        await connection.executeQuery(CompiledQuery.raw(settings.join('')));
+      },
+    }),
+  });
+}
+
+function socketOf(client: pg.PoolClient): Socket {
+  return (client as unknown as pg.Client).connection.stream as Socket;
+}
+
+export function openPostgres(url: string): Database {
+  return {
+    system: 'postgresql',
+    writes: connect(url, 1, 15_000),
+    reads: connect(url, 6, 30_000),
+    counts: connect(url, 2, 60_000),
+    async insert(into, table, rows) {
+      if (!rows[0]) return;
+      const columns = Object.keys(rows[0]) as (keyof (typeof rows)[0] & string)[];
+      const arrays = columns.map((column) => {
+        const values = rows.map((row) => row[column]);
+        return typeof values[0] === 'number' ? sql`${values}::bigint[]` : sql`${values}::text[]`;
+      });
+      const names = sql.join(columns.map((column) => sql.ref(column)));
+      const source = sql`select * from unnest(${sql.join(arrays)})`;
+      await sql`insert into ${sql.table(table)} (${names}) ${source}`.execute(into);
+    },
+  };
+}

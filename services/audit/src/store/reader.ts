@@ -1,0 +1,84 @@
+import { sql } from 'kysely';
+import type { RecordFilters } from '@pillion/api';
+import type { Database, RecordRow } from './database.ts';
+import { type Scope, select } from './selection.ts';
+import { keyOf } from './spellings.ts';
+
+export type Position = Pick<RecordRow, 'time' | 'seq'>;
+export type Found = Pick<RecordRow, 'time' | 'seq' | 'namespace' | 'body'>;
+
+/** Records are read this many at a time, so that a page of large ones is never all in memory. */
+const SLICE = 250;
+const PAGE_CHARACTERS = 4 * 1024 * 1024;
+
+export interface PageRequest {
+  filters: RecordFilters;
+  scope: Scope;
+  limit: number;
+  before?: Position;
+}
+
+/** Newest first. A page of very large records ends early, and still says where the next begins. */
+export async function readPage(
+  { reads }: Database,
+  { filters, scope, limit, before }: PageRequest,
+): Promise<{ bodies: string[]; next?: Position }> {
+  // With a cursor as well, `until` would be a second place for the index scan to start from.
+  const passed = before && before.time < (filters.until ?? Infinity);
+  const bounds = passed ? { ...filters, until: undefined } : filters;
+  const { from, where, time, seq } = select(bounds, scope, 'time');
+  const bodies: string[] = [];
+  let last = passed ? before : undefined;
+  let characters = 0;
+  for (;;) {
+    const wanted = Math.min(SLICE, limit - bodies.length);
+    const rest = last ? sql`(${time}, ${seq}) < (${last.time}, ${last.seq})` : sql`true`;
+    const { rows } = await sql<Found>`
+      select r.time, r.seq, r.body from ${from} where ${where} and ${rest}
+      order by ${time} desc, ${seq} desc limit ${sql.lit(wanted + 1)}`.execute(reads);
+    for (const row of rows.slice(0, wanted)) {
+      bodies.push(row.body);
+      characters += row.body.length;
+      last = row;
+    }
+    if (rows.length <= wanted) return { bodies };
+    if (bodies.length === limit || characters > PAGE_CHARACTERS) return { bodies, next: last };
+  }
+}
+
+export function readRecord({ reads }: Database, id: string): Promise<Found | undefined> {
+  const records = reads.selectFrom('records').select(['time', 'seq', 'namespace', 'body']);
+  return records.where('id', '=', keyOf(id)).executeTakeFirst();
+}
+
+export async function lastArrival({ reads }: Database): Promise<number> {
+  return (await reads.selectFrom('arrivals').select('last').executeTakeFirstOrThrow()).last;
+}
+
+/** Reads on from a `seq`, and says how far it got. */
+export async function readArrivals(
+  database: Database,
+  filters: RecordFilters,
+  after: number,
+): Promise<{ rows: Found[]; through: number }> {
+  const through = Math.min(await lastArrival(database), after + SLICE);
+  if (through <= after) return { rows: [], through };
+  const { from, where } = select(filters, 'all', 'arrival');
+  const { rows } = await sql<Found>`
+    select r.time, r.seq, r.namespace, r.body from ${from}
+    where r.seq > ${after} and r.seq <= ${through} and ${where} order by r.seq`.execute(
+    database.reads,
+  );
+  return { rows, through };
+}
+
+/** Every namespace that has a record, at the cost of one step down the index for each. */
+export async function readNamespaces({ reads }: Database): Promise<string[]> {
+  const { rows } = await sql<{ name: string }>`
+    with recursive names(name) as (
+      select min(namespace) from records
+      union all
+      select (select min(namespace) from records where namespace > name) from names where name is not null
+    ) select name from names where name is not null`.execute(reads);
+  return rows.map(({ name }) => name);
+}

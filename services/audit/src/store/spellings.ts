@@ -1,0 +1,62 @@
+// A stored value and a filter meet in one spelling, however each was written.
+
+/** At four bytes a character, this still fits an entry of a PostgreSQL index. */
+const LONGEST_KEY = 512;
+const UNSTORABLE = /[\0\p{Surrogate}]/gu;
+
+const KINDS: Record<string, string> = {
+  po: 'pod',
+  deploy: 'deployment',
+  rs: 'replicaset',
+  rc: 'replicationcontroller',
+  sts: 'statefulset',
+  ds: 'daemonset',
+  cj: 'cronjob',
+};
+
+/** Text as a column can hold it. The record's body keeps the original. */
+export function keyOf(text: string): string {
+  return text.slice(0, LONGEST_KEY).replace(UNSTORABLE, '\uFFFD');
+}
+
+/** A generateName is found with or without the dash that ends it. */
+export function podKey(name: string): string {
+  return keyOf(name.replace(/^(pods?|po)\//i, '').replace(/-$/, ''));
+}
+
+/** Reads `web`, `Deployment/web`, `deploy/web` or `deployments.apps/web`. Kinds are in lower case. */
+export function readWorkload(text: string): { name: string; kinds?: string[] } {
+  const slash = text.indexOf('/');
+  if (slash < 0) return { name: keyOf(text) };
+  const kind = keyOf(text.slice(0, slash)).toLowerCase().replace(/\..*/s, '');
+  const kinds = Object.hasOwn(KINDS, kind) ? [KINDS[kind] ?? kind] : [kind, kind.replace(/s$/, '')];
+  return { name: keyOf(text.slice(slash + 1)), kinds };
+}
+
+function readImage(image: string): { repository: string; tag?: string; digest?: string } {
+  const [name = '', digest] = image.replace(/^(index\.)?docker\.io\//, '').split('@');
+  const colon = name.lastIndexOf(':');
+  const tagged = colon > name.lastIndexOf('/');
+  const repository = (tagged ? name.slice(0, colon) : name).replace(/^library\//, '');
+  return { repository, tag: tagged ? name.slice(colon + 1) : undefined, digest };
+}
+
+/** The most exact name of an image that a container runs. */
+export function exactImage(image: string): string {
+  const { repository, tag, digest } = readImage(image);
+  if (digest) return keyOf(`${repository}${tag ? `:${tag}` : ''}@${digest}`);
+  return keyOf(`${repository}:${tag ?? 'latest'}`);
+}
+
+/** The looser names under which the same image is found. */
+export function imageAliases(image: string): string[] {
+  const { repository, tag, digest } = readImage(image);
+  const pinned = tag && digest ? [`${repository}:${tag}`, `${repository}@${digest}`] : [];
+  return [repository, ...pinned].map(keyOf);
+}
+
+/** What a filter looks for: one of `exactImage` and `imageAliases`. */
+export function imageKey(text: string): string {
+  const { repository, tag, digest } = readImage(text);
+  return tag || digest ? exactImage(text) : keyOf(repository);
+}

@@ -1,0 +1,87 @@
+import type { Database, Sql, TagRow, UnreadableRow } from './database.ts';
+import { type Entry, supersedes } from './entry.ts';
+
+/** Stores entries in one transaction, one row for each id, and returns those that were news. */
+export async function storeEntries(database: Database, entries: Entry[]): Promise<Entry[]> {
+  const byId = new Map<string, Entry>();
+  for (const entry of entries) {
+    const other = byId.get(entry.row.id);
+    if (!other || supersedes(entry.row, other.row)) byId.set(entry.row.id, entry);
+  }
+  if (byId.size === 0) return [];
+
+  return database.writes.transaction().execute(async (transaction) => {
+    let seq = await reserve(transaction, byId.size);
+    const stored = await transaction
+      .selectFrom('records')
+      .select(['seq', 'id', 'time', 'outcome'])
+      .where('id', 'in', [...byId.keys()])
+      .execute();
+    const superseded: number[] = [];
+    for (const row of stored) {
+      const entry = byId.get(row.id);
+      if (entry && supersedes(entry.row, row)) superseded.push(row.seq);
+      else byId.delete(row.id);
+    }
+    await remove(transaction, superseded);
+
+    const news = [...byId.values()];
+    const tags: TagRow[] = [];
+    for (const { row, tags: own } of news) {
+      row.seq = ++seq;
+      for (const { field, value, alias } of own)
+        tags.push({ seq, time: row.time, field, value, alias });
+    }
+    await database.insert(
+      transaction,
+      'records',
+      news.map(({ row }) => row),
+    );
+    await database.insert(transaction, 'tags', tags);
+    return news;
+  });
+}
+
+/** Returns whether the message is new. */
+export async function setAside({ writes }: Database, row: UnreadableRow): Promise<boolean> {
+  const insert = writes.insertInto('unreadable').values(row);
+  const added = await insert
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('id')
+    .execute();
+  return added.length > 0;
+}
+
+/** Deletes some of the oldest records before a time, and returns how many. */
+export function deleteBefore({ writes }: Database, time: number, limit: number): Promise<number> {
+  return writes.transaction().execute(async (transaction) => {
+    await reserve(transaction, 0);
+    await transaction.deleteFrom('unreadable').where('time', '<', time).execute();
+    const old = transaction.selectFrom('records').select('seq').where('time', '<', time);
+    const rows = await old.orderBy('time').limit(limit).execute();
+    await remove(
+      transaction,
+      rows.map(({ seq }) => seq),
+    );
+    return rows.length;
+  });
+}
+
+/**
+ * Takes sequence numbers, and returns the one before them. The row's lock makes replicas write in
+ * turn, so numbers are committed in order, and the live feed can skip none.
+ */
+async function reserve(transaction: Sql, count: number): Promise<number> {
+  const { last } = await transaction
+    .updateTable('arrivals')
+    .set((row) => ({ last: row('last', '+', count) }))
+    .returning('last')
+    .executeTakeFirstOrThrow();
+  return last - count;
+}
+
+async function remove(transaction: Sql, seqs: number[]): Promise<void> {
+  if (seqs.length === 0) return;
+  await transaction.deleteFrom('tags').where('seq', 'in', seqs).execute();
+  await transaction.deleteFrom('records').where('seq', 'in', seqs).execute();
+}

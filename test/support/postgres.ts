@@ -1,0 +1,99 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chown, mkdir, realpath } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { type Child, findProgram, type Sandbox } from '@pillion/sandbox';
+import { outputOf, run } from './run.ts';
+
+export interface Postgres {
+  /** Of the database `postgres`. */
+  url: string;
+  /** Makes an empty database, and returns its URL. */
+  createDatabase(): Promise<string>;
+  /** Ends every process at once, as a power cut would. It stays down until it is started. */
+  kill(): Promise<void>;
+  start(): Promise<void>;
+  freeze(): void;
+  thaw(): void;
+}
+
+const NOBODY = 65_534;
+const isRoot = process.getuid?.() === 0;
+
+/** PostgreSQL refuses to run as root. It keeps one capability, to read a cache in root's home. */
+const UNPRIVILEGED = isRoot
+  ? [
+      'setpriv',
+      `--reuid=${NOBODY}`,
+      `--regid=${NOBODY}`,
+      '--clear-groups',
+      '--securebits=+no_setuid_fixup',
+      '--inh-caps=+dac_override',
+      '--ambient-caps=+dac_override',
+    ]
+  : [];
+
+export async function queryPostgres(url: string, sql: string) {
+  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 });
+  await client.on('error', () => {}).connect();
+  try {
+    return (await client.query(sql)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** Each connection is a process in a session of its own, which a signal to the server misses. */
+function signalAll({ pid }: Child, signal: NodeJS.Signals): void {
+  process.kill(pid!, signal);
+  const processes = execFileSync('ps', ['-A', '-o', 'pid=,ppid='], { encoding: 'utf8' });
+  for (const [, child, parent] of processes.matchAll(/(\d+) +(\d+)/g)) {
+    try {
+      if (Number(parent) === pid) process.kill(Number(child), signal);
+    } catch {
+      // It has just ended.
+    }
+  }
+}
+
+/** Starts the child `postgres` in a running sandbox, which also ends it. */
+export async function startPostgres({ site }: Sandbox): Promise<Postgres> {
+  const initdb = await realpath(await findProgram('initdb'));
+  const data = site.path('postgres');
+  await mkdir(data, { mode: 0o700 });
+  if (isRoot) await chown(data, NOBODY, NOBODY);
+  const layout = [
+    '--username=pillion',
+    '--auth=trust',
+    '--encoding=UTF8',
+    '--locale=C',
+    '--no-sync',
+  ];
+  await outputOf(run([...UNPRIVILEGED, initdb, ...layout, data]));
+
+  const port = await site.ports.next();
+  const urlOf = (database: string) => `postgres://pillion@127.0.0.1:${port}/${database}`;
+  const url = urlOf('postgres');
+  const address = ['-h', '127.0.0.1', '-p', String(port), '--unix_socket_directories='];
+  const child = site.launch({
+    name: 'postgres',
+    command: [...UNPRIVILEGED, join(dirname(initdb), 'postgres'), '-D', data, ...address],
+    probe: () => queryPostgres(url, 'select 1'),
+    stopSignal: 'SIGQUIT',
+  });
+  await child.untilReady();
+
+  return {
+    url,
+    async createDatabase() {
+      const name = `audit_${randomBytes(4).toString('hex')}`;
+      await queryPostgres(url, `create database ${name}`);
+      return urlOf(name);
+    },
+    kill: () => child.stop('SIGQUIT'),
+    start: () => child.start(),
+    freeze: () => signalAll(child, 'SIGSTOP'),
+    thaw: () => signalAll(child, 'SIGCONT'),
+  };
+}
