@@ -1,0 +1,48 @@
+import { inject, type Outcome } from './inject.ts';
+import type { Decision } from './injection/decision.ts';
+import type { InjectionRequest } from './injection/plan.ts';
+import type { CompiledPolicy } from './policy/compile.ts';
+import { byPrecedence, isInScope, policiesInScope } from './policy/policy-set.ts';
+import { describeRequirement, firstUnmet } from './policy/selectors.ts';
+
+export interface ExplanationRequest extends Omit<InjectionRequest, 'policies'> {
+  /** Every policy, in scope or not. */
+  policies: CompiledPolicy[];
+}
+
+function whyPassedOver(
+  policy: CompiledPolicy,
+  request: ExplanationRequest,
+  outcome: Outcome,
+): string {
+  const { namespace, pod } = request;
+  const unmetByNamespace = firstUnmet(policy.namespaceSelector, namespace.labels);
+  if (unmetByNamespace) return `namespaceSelector needs ${describeRequirement(unmetByNamespace)}`;
+  if (!isInScope(policy, namespace)) return `it is for the namespace "${policy.namespace}"`;
+  if (outcome.allowed && !outcome.status) return 'the pod is too broken to work on';
+  const unmet = firstUnmet(policy.podSelector, pod.metadata?.labels ?? {});
+  if (unmet) return `podSelector needs ${describeRequirement(unmet)}`;
+  return outcome.allowed
+    ? 'podSelector matches only with a label that a policy added'
+    : 'the pod was refused before its turn';
+}
+
+/** The outcome of `inject`, with a decision for every policy, in the order in which they apply. */
+export function explain(request: ExplanationRequest): Outcome {
+  const outcome = inject({
+    ...request,
+    policies: policiesInScope(request.policies, request.namespace),
+  });
+  const decided = new Map(outcome.decisions.map((decision) => [decision.policy, decision]));
+  const decisions = request.policies
+    .toSorted(byPrecedence)
+    .map(
+      (policy): Decision =>
+        decided.get(policy) ?? {
+          policy,
+          result: 'unselected',
+          message: whyPassedOver(policy, request, outcome),
+        },
+    );
+  return { ...outcome, decisions };
+}

@@ -1,0 +1,119 @@
+import { Budget, ExpressionError } from './budget.ts';
+import type { Subject } from './environment.ts';
+import { compileExpression, type Scope } from './expression.ts';
+import { toText } from './values.ts';
+
+export type Template<T> = (scope: Scope) => T;
+
+export const OPEN = '${{';
+
+/** Where the expression that starts here ends: at the first `}}` outside its strings and maps. */
+function endOfExpression(text: string, start: number): number {
+  let depth = 0;
+  let quote = '';
+  for (let at = start; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (quote) {
+      if (character === '\\') at++;
+      else if (character === quote) quote = '';
+    } else if (character === '"' || character === "'") quote = character;
+    else if (depth === 0 && text.startsWith('}}', at)) return at;
+    else if (character === '{') depth++;
+    else if (character === '}') depth--;
+  }
+  throw new ExpressionError(`opens with ${OPEN} and is never closed with }}`);
+}
+
+/** Literal text and expressions in turn, beginning and ending with text. */
+export function splitTemplate(text: string): string[] {
+  const parts: string[] = [];
+  let from = 0;
+  for (let open; (open = text.indexOf(OPEN, from)) !== -1;) {
+    const end = endOfExpression(text, open + OPEN.length);
+    parts.push(text.slice(from, open), text.slice(open + OPEN.length, end).trim());
+    from = end + '}}'.length;
+  }
+  return [...parts, text.slice(from)];
+}
+
+const locate = (path: string, error: unknown): string => {
+  if (!(error instanceof ExpressionError)) throw error;
+  return `${path}: the expression ${error.message}`;
+};
+
+/** Compiles the expressions of one policy, and gathers what is wrong with them. */
+export class TemplateCompiler {
+  readonly problems: string[] = [];
+  readonly #budget = new Budget();
+
+  condition(source: string | undefined, path: string, subject: Subject): Template<boolean> {
+    if (!source?.trim()) return () => true;
+    return this.#located(path, () => {
+      // `${{ }}` is not needed around a condition, but it is a natural thing to write.
+      const bare = /^\s*\$\{\{(.*)\}\}\s*$/s.exec(source)?.[1] ?? source;
+      return compileExpression(bare, { subject, budget: this.#budget, type: 'bool' });
+    }) as Template<boolean>;
+  }
+
+  /** What has no expression in it is shared between pods, not copied. */
+  value<T>(value: T, path: string, subject: Subject): Template<T> {
+    return (this.#compile(value, path, subject) ?? (() => value)) as Template<T>;
+  }
+
+  #compile(value: unknown, path: string, subject: Subject): Template<unknown> | undefined {
+    if (typeof value === 'string') {
+      if (!value.includes(OPEN)) return undefined;
+      return this.#located(path, () => this.#string(value, subject));
+    }
+    if (typeof value !== 'object' || value === null) return undefined;
+
+    const isList = Array.isArray(value);
+    const fields = Object.entries(value as Record<string, unknown>).map(([key, field]) => {
+      const render = this.#compile(field, isList ? `${path}[${key}]` : `${path}.${key}`, subject);
+      return { key, field, render };
+    });
+    if (!fields.some(({ render }) => render)) return undefined;
+
+    const isEnvEntry = /\.env\[\d+\]$/.test(path);
+    return (scope) => {
+      const kept: [string, unknown][] = [];
+      for (const { key, field, render } of fields) {
+        const rendered = render ? render(scope) : field;
+        if (rendered !== undefined) kept.push([key, rendered]);
+        else if (isEnvEntry) return undefined;
+      }
+      return isList ? kept.map(([, item]) => item) : Object.fromEntries(kept);
+    };
+  }
+
+  #string(text: string, subject: Subject): Template<string | undefined> {
+    const parts = splitTemplate(text).map((part, index) =>
+      index % 2 ? compileExpression(part, { subject, budget: this.#budget }) : part,
+    );
+    // A YAML block leaves a newline after an expression that is otherwise the whole string.
+    const isWhole = parts.length === 3 && parts[0] === '' && (parts[2] === '' || parts[2] === '\n');
+    return (scope) => {
+      const values = parts.map((part) => (typeof part === 'string' ? part : part(scope)));
+      return isWhole && values[1] === null ? undefined : values.map(toText).join('');
+    };
+  }
+
+  #located(path: string, compile: () => Template<unknown>): Template<unknown> {
+    let render: Template<unknown>;
+    try {
+      render = compile();
+    } catch (error) {
+      this.problems.push(locate(path, error));
+      render = () => {
+        throw error;
+      };
+    }
+    return (scope) => {
+      try {
+        return render(scope);
+      } catch (error) {
+        throw new ExpressionError(locate(path, error));
+      }
+    };
+  }
+}

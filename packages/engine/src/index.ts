@@ -1,0 +1,21 @@
+export { assess, type Assessment, type Drift } from './assess.ts';
+export { explain, type ExplanationRequest } from './explain.ts';
+export { type Admitted, inject, injectNothing, type Outcome } from './inject.ts';
+export type { Decision } from './injection/decision.ts';
+export type { InjectionRequest, Refused } from './injection/plan.ts';
+export { isOptedIn } from './injection/wishes.ts';
+export type { PatchOperation } from './pod/editor.ts';
+export { isReadableMetadata, isWorkable } from './pod/shape.ts';
+export { type Workload, workloadOf } from './pod/workload.ts';
+export { type Clash, findClash, type NamespaceLabels } from './policy/clashes.ts';
+export {
+  type CompiledPolicy,
+  compilePolicy,
+  type PolicyRef,
+  refOf,
+  revisionOf,
+} from './policy/compile.ts';
+export { isInScope, policiesInScope, PolicySet } from './policy/policy-set.ts';
+export { matchesSelector } from './policy/selectors.ts';
+export { type Refusal, refuse } from './refusal.ts';
+export { type Verified, verify, verifySelection } from './verify.ts';

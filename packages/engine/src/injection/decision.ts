@@ -1,0 +1,19 @@
+import { formatReason, type InjectedContainer, type Reason } from '@pillion/api';
+import type { CompiledPolicy } from '../policy/compile.ts';
+import type { Refusal } from '../refusal.ts';
+import type { Additions } from './render.ts';
+
+/** What became of one policy for one pod. The message names what decided it. */
+export type Decision = { policy: CompiledPolicy; message: string } & (
+  | { result: 'unselected' }
+  | { result: 'skipped'; reason: Reason; wouldAdd?: InjectedContainer[] }
+  | { result: 'applied'; additions: Additions }
+  | { result: 'refused'; reason: Refusal['reason'] }
+);
+
+/** A pod that opted out knows it. Any other skip may be news to its author. */
+export function warningsOf(decision: Decision): string[] {
+  if (decision.result !== 'skipped' || decision.reason === 'OptedOut') return [];
+  const { policy, reason, message } = decision;
+  return [formatReason(reason, `${policy.title} was skipped: ${message}`)];
+}

@@ -1,0 +1,86 @@
+import jsonPatch from 'fast-json-patch';
+import type { Pod } from '@pillion/api';
+import { type Item, keyFieldOf, type Place } from './items.ts';
+
+export type PatchOperation =
+  { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
+
+type Path = (string | number)[];
+type Node = Record<string | number, unknown>;
+
+const pointer = (path: Path): string =>
+  path.reduce<string>((text, step) => `${text}/${jsonPatch.escapePathComponent(String(step))}`, '');
+
+/**
+ * Changes a pod by small operations. Each is applied as it is recorded, so the next one fits the pod
+ * as it then is, and patch and pod cannot disagree. The pod that it was given is left as it was.
+ */
+export class PodEditor {
+  readonly pod: Pod;
+  readonly patch: PatchOperation[] = [];
+  readonly #copies = new Set<unknown>();
+
+  constructor(pod: Pod) {
+    this.pod = { ...pod };
+  }
+
+  /** Sets a field, or inserts at an index. Missing parents are made by the same operation. */
+  add(path: Path, value: unknown): void {
+    const parent = path.slice(0, -1);
+    const step = path.at(-1);
+    if (this.#at(parent) != null) this.#apply(path, { op: 'add', path: pointer(path), value });
+    else this.add(parent, typeof step === 'number' ? [value] : { [String(step)]: value });
+  }
+
+  remove(path: Path): void {
+    this.#apply(path, { op: 'remove', path: pointer(path) });
+  }
+
+  /** Removes every entry with the item's key, and the list or map itself if that empties it. */
+  takeOut(item: Item): void {
+    const home = this.homeOf(item);
+    if (!home) return;
+    const isList = Array.isArray(this.#at(home));
+    for (let index; (index = this.keysIn(home).lastIndexOf(item.key)) !== -1;) {
+      const isLast = this.keysIn(home).length === 1;
+      this.remove(isLast ? home : [...home, isList ? index : item.key]);
+    }
+  }
+
+  /** The path of a list or map, unless its container is not there. */
+  homeOf(place: Place): Path | undefined {
+    if (place.in === 'labels' || place.in === 'annotations') return ['metadata', place.in];
+    if (!('container' in place)) return ['spec', place.in];
+    for (const list of ['containers', 'initContainers']) {
+      const index = this.keysIn(['spec', list]).indexOf(place.container);
+      if (index !== -1) return ['spec', list, index, place.in];
+    }
+    return undefined;
+  }
+
+  keysIn(home: Path): unknown[] {
+    const entries = this.#at(home) ?? [];
+    if (!Array.isArray(entries)) return Object.keys(entries);
+    const field = keyFieldOf(home.at(-1) as Place['in']);
+    return entries.map((each: Node) => each[field]);
+  }
+
+  #at(path: Path): unknown {
+    return path.reduce<unknown>((node, step) => (node as Node | undefined)?.[step], this.pod);
+  }
+
+  #apply(path: Path, operation: PatchOperation): void {
+    // The library changes what it is given and inserts by reference, so parents are copied first.
+    let node = this.pod as unknown as Node;
+    for (const step of path.slice(0, -1)) {
+      const child = node[step] as Node | unknown[];
+      if (!this.#copies.has(child)) {
+        node[step] = Array.isArray(child) ? [...child] : { ...child };
+        this.#copies.add(node[step]);
+      }
+      node = node[step] as Node;
+    }
+    jsonPatch.applyOperation(this.pod, operation, false, true, false);
+    this.patch.push(operation);
+  }
+}

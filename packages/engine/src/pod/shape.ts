@@ -1,0 +1,53 @@
+import type { Pod } from '@pillion/api';
+
+type Fields = Record<string, unknown>;
+type Check = (value: unknown) => boolean;
+
+const isObject = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+const isText: Check = (value) => typeof value === 'string';
+
+const object =
+  (fields: Record<string, Check>): Check =>
+  (value) => {
+    if (!isObject(value)) return false;
+    for (const key in fields) if (value[key] != null && !fields[key]?.(value[key])) return false;
+    return true;
+  };
+const listOf =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) && value.every(check);
+const isStringMap: Check = (value) =>
+  isObject(value) && Object.values(value).every((each) => each === null || isText(each));
+
+const named = listOf(object({ name: isText }));
+const containers = listOf(
+  object({
+    name: isText,
+    image: isText,
+    env: named,
+    ports: listOf(isObject),
+    volumeMounts: listOf(object({ name: isText, mountPath: isText })),
+  }),
+);
+
+export const isReadableMetadata = object({
+  name: isText,
+  generateName: isText,
+  uid: isText,
+  labels: isStringMap,
+  annotations: isStringMap,
+  ownerReferences: listOf((owner) => isObject(owner) && isText(owner.kind) && isText(owner.name)),
+  managedFields: listOf(object({ fieldsV1: isObject })),
+});
+
+const isReadablePod = object({
+  metadata: isReadableMetadata,
+  spec: object({ containers, initContainers: containers, volumes: named, imagePullSecrets: named }),
+});
+
+/** Whether the parts that Pillion reads have the right types. The rest is the API server's affair. */
+export function isWorkable(pod: unknown): pod is Pod {
+  return isReadablePod(pod) && Boolean((pod as Partial<Pod>).spec?.containers?.length);
+}

@@ -1,0 +1,40 @@
+import type { ObjectMeta, Pod } from '@pillion/api';
+
+export interface Workload {
+  kind: string;
+  name: string;
+}
+
+/** The API server appends five of these to at most 58 characters of a `generateName`. */
+const GENERATED_SUFFIX = /^[bcdfghjklmnpqrstvwxz2456789]{5}$/;
+/** A CronJob's Job ends in its start, in minutes since 1970. A date such as 20260105 is lower. */
+const SCHEDULED_JOB = /^(.+)-(2[5-9]|[3-9]\d)\d{6}$/;
+
+/** The pod's name, unless the API server made it up. */
+export function chosenName({ name, generateName }: ObjectMeta): string | undefined {
+  const prefix = generateName?.slice(0, 58);
+  if (!name || !prefix) return name;
+  return name.startsWith(prefix) && GENERATED_SUFFIX.test(name.slice(prefix.length))
+    ? undefined
+    : name;
+}
+
+/**
+ * What a person would call the thing that runs this pod. It goes by names alone, and so agrees
+ * offline, where `controller` is the manifest whose template the pod is.
+ */
+export function workloadOf(pod: Pod, controller?: Workload): Workload {
+  const metadata = pod.metadata ?? {};
+  const owner = controller ?? metadata.ownerReferences?.find((each) => each.controller);
+  if (!owner) {
+    const name = chosenName(metadata) ?? metadata.generateName?.replace(/[-.]+$/, '');
+    return { kind: 'Pod', name: name ?? '' };
+  }
+  const { kind, name } = owner;
+  const hash = metadata.labels?.['pod-template-hash'];
+  if (kind === 'ReplicaSet' && hash && name.endsWith(`-${hash}`)) {
+    return { kind: 'Deployment', name: name.slice(0, -hash.length - 1) };
+  }
+  const cronJob = kind === 'Job' && SCHEDULED_JOB.exec(name)?.[1];
+  return cronJob ? { kind: 'CronJob', name: cronJob } : { kind, name };
+}

@@ -1,0 +1,62 @@
+import type { StringMap } from '@pillion/api';
+import { OPEN } from '../expressions/template.ts';
+import { type Claim, claimsOf, isSameContent, mountClaim } from './claims.ts';
+import type { CompiledPolicy } from './compile.ts';
+import { canOverlap, firstUnmet } from './selectors.ts';
+
+export interface Clash {
+  /** Such as `the container "proxy"`. */
+  what: string;
+  /** False where only a pod can tell: with `when`, `OptIn`, `Preview` or an expression. */
+  certain: boolean;
+}
+
+export type NamespaceLabels = (namespace: string) => StringMap | undefined;
+
+const claimsByPolicy = new WeakMap<CompiledPolicy, Map<string, Claim>>();
+
+function writtenClaims(policy: CompiledPolicy): Map<string, Claim> {
+  let claims = claimsByPolicy.get(policy);
+  if (!claims) {
+    const mounts = policy.spec.appContainers?.volumeMounts ?? [];
+    const all = [...claimsOf(policy.parts), ...mounts.map((mount) => mountClaim(mount, 'the app'))];
+    claims = new Map(all.map((claim) => [claim.what, claim]));
+    claimsByPolicy.set(policy, claims);
+  }
+  return claims;
+}
+
+function shareNamespace(a: CompiledPolicy, b: CompiledPolicy, labelsOf: NamespaceLabels): boolean {
+  if (a.namespace && b.namespace) return a.namespace === b.namespace;
+  const namespace = a.namespace ?? b.namespace;
+  const labels = namespace ? labelsOf(namespace) : undefined;
+  if (labels) return !firstUnmet([...a.namespaceSelector, ...b.namespaceSelector], labels);
+  return canOverlap(a.namespaceSelector, b.namespaceSelector);
+}
+
+const dependsOnPod = ({ spec }: CompiledPolicy): boolean =>
+  Boolean(spec.when) || spec.activation === 'OptIn' || spec.mode === 'Preview';
+
+/** Whether two policies can meet on one pod and want the same name for different things. */
+export function findClash(
+  a: CompiledPolicy,
+  b: CompiledPolicy,
+  labelsOf: NamespaceLabels,
+): Clash | undefined {
+  const theirs = writtenClaims(b);
+  const shared = [...writtenClaims(a).values()].filter(({ what }) => theirs.has(what));
+  if (shared.length === 0 || a.spec.os !== b.spec.os) return undefined;
+  if (!shareNamespace(a, b, labelsOf) || !canOverlap(a.podSelector, b.podSelector))
+    return undefined;
+
+  const picksContainers = Boolean(a.spec.appContainers?.when ?? b.spec.appContainers?.when);
+  const clashes = shared.flatMap(({ what, content }): Clash[] => {
+    const other = theirs.get(what)?.content;
+    if (isSameContent(content, other)) return [];
+    const varies =
+      JSON.stringify([content, other]).includes(OPEN) ||
+      (picksContainers && what.startsWith('the mount'));
+    return [{ what, certain: !varies && !dependsOnPod(a) && !dependsOnPod(b) }];
+  });
+  return clashes.find(({ certain }) => certain) ?? clashes[0];
+}

@@ -1,0 +1,68 @@
+import type { NamespaceInfo, StringMap } from '@pillion/api';
+import type { CompiledPolicy } from './compile.ts';
+import { firstUnmet } from './selectors.ts';
+
+const isNamespaced = ({ kind }: CompiledPolicy): number => Number(kind === 'SidecarPolicy');
+
+/** Cluster policies before namespaced ones; within each, low `order` first, then by name. */
+export function byPrecedence(a: CompiledPolicy, b: CompiledPolicy): number {
+  return (
+    isNamespaced(a) - isNamespaced(b) ||
+    a.spec.order - b.spec.order ||
+    (a.name < b.name ? -1 : Number(a.name > b.name))
+  );
+}
+
+export function isInScope(policy: CompiledPolicy, namespace: NamespaceInfo): boolean {
+  // A SidecarPolicy from a file may name no namespace, like the manifests beside it.
+  if (policy.kind === 'SidecarPolicy')
+    return (policy.namespace ?? namespace.name) === namespace.name;
+  return !firstUnmet(policy.namespaceSelector, namespace.labels);
+}
+
+export function policiesInScope(
+  all: Iterable<CompiledPolicy>,
+  namespace: NamespaceInfo,
+): PolicySet {
+  return new PolicySet([...all].filter((policy) => isInScope(policy, namespace)));
+}
+
+/** The policies in a namespace's scope, indexed so that a pod meets only those that may want it. */
+export class PolicySet {
+  readonly #names = new Set<string>();
+  readonly #byLabel = new Map<string, CompiledPolicy[]>();
+  readonly #unindexed: CompiledPolicy[] = [];
+  readonly #bases: readonly PolicySet[];
+
+  /** `bases` are sets whose policies this one holds too, without indexing them again. */
+  constructor(policies: Iterable<CompiledPolicy>, bases: readonly PolicySet[] = []) {
+    this.#bases = bases;
+    for (const policy of policies) {
+      this.#names.add(policy.name);
+      const needed = policy.podSelector.find(({ operator }) => operator === 'In');
+      if (!needed) this.#unindexed.push(policy);
+      for (const value of new Set(needed?.values)) {
+        const label = `${needed?.key}=${value}`;
+        const peers = this.#byLabel.get(label);
+        if (peers) peers.push(policy);
+        else this.#byLabel.set(label, [policy]);
+      }
+    }
+  }
+
+  has(name: string): boolean {
+    return this.#names.has(name) || this.#bases.some((base) => base.has(name));
+  }
+
+  /** Those whose pod selector matches, in the order in which they apply. */
+  matching(labels: StringMap): CompiledPolicy[] {
+    const candidates = [...this.#unindexed];
+    if (this.#byLabel.size > 0) {
+      for (const key in labels)
+        candidates.push(...(this.#byLabel.get(`${key}=${labels[key]}`) ?? []));
+    }
+    const matching = candidates.filter(({ podSelector }) => !firstUnmet(podSelector, labels));
+    for (const base of this.#bases) matching.push(...base.matching(labels));
+    return matching.sort(byPrecedence);
+  }
+}

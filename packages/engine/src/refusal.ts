@@ -1,0 +1,21 @@
+import type { RefusalReason } from '@pillion/api';
+
+export interface Refusal {
+  allowed: false;
+  reason: RefusalReason;
+  /** What happened, and what to do. */
+  message: string;
+}
+
+export function refuse(reason: RefusalReason, message: string): Refusal {
+  return { allowed: false, reason, message };
+}
+
+export function isRefusal(value: object | undefined): value is Refusal {
+  return value !== undefined && 'allowed' in value && value.allowed === false;
+}
+
+/** Users' text, kept to one short line. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}

@@ -1,0 +1,88 @@
+import {
+  addedContainers,
+  describePolicy,
+  KEYS,
+  type Pod,
+  type PodStatus,
+  type StatusEntry,
+} from '@pillion/api';
+import { type InjectionRequest, isSameRevision, plan } from './injection/plan.ts';
+import { statusEntries } from './injection/status.ts';
+import { Authorship } from './pod/authorship.ts';
+import { ownLabelsHash, statusOf } from './pod/own-pod.ts';
+import { isWorkable } from './pod/shape.ts';
+import { isRefusal, type Refusal, refuse } from './refusal.ts';
+
+export interface Verified {
+  allowed: true;
+  status: PodStatus;
+  /** The status cannot be taken at its word: `verifySelection` must pass too. */
+  needsSelection: boolean;
+}
+
+function whatIsMissing({ spec }: Pod, entry: StatusEntry): string | undefined {
+  const find = (name: string): { restartPolicy?: string } | undefined =>
+    spec.initContainers?.find((each) => each.name === name);
+  const gone = addedContainers(entry).find(({ name }) => !find(name));
+  if (gone) return `the container "${gone.name}"`;
+  const stopped = entry.added?.sidecars?.find(({ name }) => find(name)?.restartPolicy !== 'Always');
+  if (stopped) return `restartPolicy: Always on the sidecar "${stopped.name}"`;
+  const volume = entry.added?.volumes?.find(
+    (name) => !spec.volumes?.some((each) => each.name === name),
+  );
+  return volume && `the volume "${volume}"`;
+}
+
+function checkPresence(pod: Pod, entries: StatusEntry[]): Refusal | undefined {
+  for (const entry of entries) {
+    const missing = whatIsMissing(pod, entry);
+    if (missing) {
+      return refuse(
+        'NotInjected',
+        `the pod lacks ${missing}, which ${describePolicy(entry)} gives it; look for a mutating webhook that takes it out`,
+      );
+    }
+  }
+  return undefined;
+}
+
+/** Checks the final pod against its own status, which takes no policy. */
+export function verify(pod: Pod): Verified | Refusal {
+  const status = isWorkable(pod) ? statusOf(pod) : undefined;
+  const author = status && new Authorship(pod);
+  if (!author || author.claimsOn(KEYS.status).length > 0) {
+    return refuse(
+      'NotInjected',
+      `the pod has no ${KEYS.status} of Pillion's own; if its namespace has only just opted in, try again, or else look for a mutating webhook that takes it out`,
+    );
+  }
+  const needsSelection = !author.known || status.labelsHash !== ownLabelsHash(pod, status.policies);
+  return checkPresence(pod, status.policies) ?? { allowed: true, status, needsSelection };
+}
+
+/** Selects again, and refuses a pod that lacks a policy which applies to it as it now is. */
+export function verifySelection(request: InjectionRequest, status: PodStatus): Refusal | undefined {
+  const author = new Authorship(request.pod);
+  const planned = plan(request, author, status.policies);
+  if (isRefusal(planned)) return refuse(planned.reason, planned.message);
+
+  const applied = status.policies.filter(({ result }) => result === 'applied');
+  for (const step of planned.steps) {
+    const { policy } = step;
+    const got = applied.find(({ kind, name }) => kind === policy.kind && name === policy.name);
+    if (!got) {
+      return refuse(
+        'NotInjected',
+        `${policy.title} applies to the final pod, but did not when Pillion last saw it; look for a mutating webhook that changes the pod after Pillion`,
+      );
+    }
+    // A policy that was edited between the calls refuses nothing.
+    if (!isSameRevision(got, policy)) continue;
+    const refusal = checkPresence(
+      request.pod,
+      statusEntries([{ ...step, result: 'applied', message: '' }], author),
+    );
+    if (refusal) return refusal;
+  }
+  return undefined;
+}
