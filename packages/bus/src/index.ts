@@ -3,3 +3,13 @@ export { type Envelope, UnreadableMessageError } from './envelope.ts';
 export * from './record-consumer.ts';
 export * from './record-publisher.ts';
 export * from './subjects.ts';
+export * from './ledger.ts';
+export * from './policy-client.ts';
+export {
+  MEMBERS_PAGE,
+  MOST_NAMES,
+  type PolicyReply,
+  type PolicyRequest,
+  REPLY_BYTES,
+} from './policy-messages.ts';
+export * from './policy-responder.ts';

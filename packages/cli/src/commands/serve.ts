@@ -42,8 +42,8 @@ export async function define(command: Command, args: string[]): Promise<void> {
     }),
   );
   await addCommands(command, args, {
-    // admission: async () => serving((await import('@pillion/admission')).service),
-    // policy: async () => serving((await import('@pillion/policy')).service),
+    admission: async () => serving((await import('@pillion/admission')).service),
+    policy: async () => serving((await import('@pillion/policy')).service),
     audit: async () => serving((await import('@pillion/audit')).service),
   });
 }

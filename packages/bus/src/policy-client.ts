@@ -1,0 +1,99 @@
+import { ErrorCode, type NatsError } from 'nats';
+import type { Parent } from '@pillion/runtime';
+import { type Bus, BusUnavailableError } from './connection.ts';
+import { seal } from './envelope.ts';
+import {
+  openers,
+  type Operation,
+  type PolicyReply,
+  type PolicyRequest,
+} from './policy-messages.ts';
+import { policySubjects } from './subjects.ts';
+
+export interface AskOptions {
+  parent?: Parent;
+  /** A time of `performance.now()`. */
+  deadline: number;
+}
+
+/** The wait before a request is repeated. It doubles, so that repeats cannot feed an overload. */
+const FIRST_REPEAT_MS = 100;
+const LONGEST_REPEAT_MS = 500;
+const SILENCE = 'no policy replica answered in time';
+
+function problemOf(error: unknown): string {
+  const { code, message } = error as NatsError;
+  if (code === String(ErrorCode.NoResponders)) return 'no policy replica is running and in sync';
+  return code === String(ErrorCode.Timeout) ? SILENCE : message;
+}
+
+/** Asks the policy service. Every failure is a `BusUnavailableError`. */
+export class PolicyClient {
+  readonly #bus: Bus;
+  #isDown = false;
+
+  constructor(bus: Bus) {
+    this.#bus = bus;
+  }
+
+  /**
+   * Asks one replica and, if it is slow, all of them: a frozen one keeps its share of the queue.
+   * A short outage is ridden out, and once one has outlasted a deadline, failures are prompt.
+   */
+  ask<Op extends 'lookup' | 'check'>(
+    operation: Op,
+    request: PolicyRequest<Op>,
+    options: AskOptions,
+  ): Promise<PolicyReply<Op>> {
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      let problem = SILENCE;
+      let isSettled = false;
+      const settle = (reply?: PolicyReply<Op>): void => {
+        if (isSettled) return;
+        isSettled = true;
+        clearTimeout(timer);
+        this.#isDown = !reply;
+        if (reply) resolve(reply);
+        else reject(new BusUnavailableError(problem));
+      };
+      const attempt = (subject: string, wait: number): void => {
+        const left = options.deadline - performance.now();
+        if (left < 1) return settle();
+        const next = Math.min(2 * wait, LONGEST_REPEAT_MS);
+        timer = setTimeout(attempt, Math.min(wait, left), policySubjects.all(operation), next);
+        this.#send(subject, operation, request, options).then(settle, (error: Error) => {
+          problem = error.message;
+          if (this.#isDown) settle();
+        });
+      };
+      attempt(policySubjects.any(operation), FIRST_REPEAT_MS);
+    });
+  }
+
+  askReplica<Op extends 'members' | 'specs'>(
+    replica: string,
+    operation: Op,
+    request: PolicyRequest<Op>,
+    options: AskOptions,
+  ): Promise<PolicyReply<Op>> {
+    return this.#send(policySubjects.replica(replica, operation), operation, request, options);
+  }
+
+  async #send<Op extends Operation>(
+    subject: string,
+    operation: Op,
+    request: PolicyRequest<Op>,
+    { parent, deadline }: AskOptions,
+  ): Promise<PolicyReply<Op>> {
+    try {
+      const timeout = Math.max(Math.ceil(deadline - performance.now()), 1);
+      const reply = await this.#bus.connection.request(subject, seal(request, parent), { timeout });
+      const { body } = openers[operation].reply(reply.string());
+      if ('problem' in body) throw new Error(body.problem);
+      return body;
+    } catch (cause) {
+      throw new BusUnavailableError(problemOf(cause), { cause });
+    }
+  }
+}

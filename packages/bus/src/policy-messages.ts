@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { type Policy, POLICY_KINDS, type PolicySpec, type StringMap } from '@pillion/api';
+import { opener } from './envelope.ts';
+
+const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null;
+const name = z.string().max(253);
+const stringMap = z.custom<StringMap>(isObject);
+const spec = z.custom<PolicySpec>(isObject);
+const kind = z.enum(POLICY_KINDS);
+
+/** More than the policies that one pod can have. */
+export const MOST_NAMES = 64;
+/** NATS takes messages of 1 MiB. */
+export const REPLY_BYTES = 768 * 1024;
+/** As many members as are sure to fit in a reply. */
+export const MEMBERS_PAGE = 1500;
+
+const schemas = {
+  /** Which policies, now? They come as sets, whose ids are hashes of their members. */
+  lookup: {
+    request: z.object({ namespace: name, include: z.array(name).max(MOST_NAMES) }),
+    reply: z.object({
+      replica: z.string().regex(/^\w+$/),
+      namespace: z.object({ name, labels: stringMap, annotations: stringMap }),
+      sets: z.array(z.string()),
+    }),
+  },
+  /** Asked of the replica that named the set, since another may not have seen it yet. */
+  members: {
+    request: z.object({ set: z.string(), offset: z.int().min(0) }),
+    reply: z.object({
+      total: z.int(),
+      members: z.array(z.object({ kind, namespace: name.optional(), name, revision: z.string() })),
+    }),
+  },
+  /** Answered with the first of these members, and as many more as fit. */
+  specs: {
+    request: z.object({ set: z.string(), members: z.array(z.int().min(0)).max(MEMBERS_PAGE) }),
+    reply: z.object({ specs: z.array(z.object({ spec, problems: z.array(z.string()) })).min(1) }),
+  },
+  /** What would this policy clash with? */
+  check: {
+    request: z.object({
+      kind,
+      metadata: z.object({ name, namespace: name.optional() }),
+      spec,
+    }) satisfies z.ZodType<Policy>,
+    reply: z.object({ conflict: z.string().optional(), warnings: z.array(z.string()) }),
+  },
+};
+
+export type Operation = keyof typeof schemas;
+export type PolicyRequest<Op extends Operation> = z.infer<(typeof schemas)[Op]['request']>;
+export type PolicyReply<Op extends Operation> = z.infer<(typeof schemas)[Op]['reply']>;
+
+export const OPERATIONS = Object.keys(schemas) as Operation[];
+
+const failure = z.object({ problem: z.string() });
+
+export const openers = Object.fromEntries(
+  OPERATIONS.map((operation) => {
+    const { request, reply } = schemas[operation];
+    return [
+      operation,
+      { request: opener<unknown>(request), reply: opener<unknown>(z.union([reply, failure])) },
+    ];
+  }),
+) as {
+  [Op in Operation]: {
+    request: ReturnType<typeof opener<PolicyRequest<Op>>>;
+    reply: ReturnType<typeof opener<PolicyReply<Op> | z.infer<typeof failure>>>;
+  };
+};

@@ -1,0 +1,41 @@
+import { type AdmissionRecord, REFUSAL_CODES, SKIP_REASONS } from '@pillion/api';
+import type { Meter } from '@pillion/runtime';
+
+export interface Metrics {
+  /** Counts what became of a pod: once for each record. */
+  decided(decision: Pick<AdmissionRecord, 'outcome' | 'reason'>): void;
+  reviewed(webhook: string, seconds: number): void;
+  lostRefusal: () => void;
+  gauge(name: string, description: string, read: () => number): void;
+}
+
+const LATENCY_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
+
+export function createMetrics(meter: Meter): Metrics {
+  const decisions = meter.createCounter('pillion_admission_decisions_total', {
+    description: 'Pods injected, skipped or refused, by reason. Dry runs are not counted.',
+  });
+  const latency = meter.createHistogram('pillion_admission_review_seconds', {
+    description: 'Time taken to answer a review',
+    advice: { explicitBucketBoundaries: LATENCY_BUCKETS },
+  });
+  const lost = meter.createCounter('pillion_admission_refusals_lost_total', {
+    description: 'Refusals whose record was lost',
+  });
+
+  // A series that begins at 1 hides its first event from rate().
+  lost.add(0);
+  decisions.add(0, { outcome: 'injected', reason: 'Injected' });
+  for (const reason of SKIP_REASONS) decisions.add(0, { outcome: 'skipped', reason });
+  for (const reason in REFUSAL_CODES) decisions.add(0, { outcome: 'refused', reason });
+
+  return {
+    decided: ({ outcome, reason }) => decisions.add(1, { outcome, reason }),
+    reviewed: (webhook, seconds) => latency.record(seconds, { webhook }),
+    lostRefusal: () => lost.add(1),
+    gauge: (name, description, read) =>
+      meter
+        .createObservableGauge(name, { description })
+        .addCallback((result) => result.observe(read())),
+  };
+}

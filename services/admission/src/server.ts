@@ -1,0 +1,92 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { Server } from 'node:https';
+import { setTimeout } from 'node:timers/promises';
+import fastify, { type FastifyError } from 'fastify';
+import { LIMITS } from '@pillion/api';
+import type { Reviewer } from './reviewer.ts';
+import type { Webhook } from './webhooks/webhook.ts';
+
+export interface ServerParts {
+  tls: { cert: string; key: string };
+  /** The first part of every path, which only the API server knows. */
+  secret: string;
+  webhooks: Webhook[];
+  reviewer: Reviewer;
+}
+
+export interface WebhookServer {
+  https: Server;
+  /** Goes on serving for a while, and then stops once the reviews in flight are answered. */
+  close(drainMs: number): Promise<void>;
+}
+
+/** The API server keeps an idle connection for 90 s, and does not retry a POST that we reset. */
+const KEEP_ALIVE_MS = 120_000;
+const REQUEST_MS = 30_000;
+/** Longer than any review takes. */
+const LAST_REVIEW_MS = 5000;
+const TOO_LARGE = `the review is larger than the limit of ${LIMITS.reviewBytes / 1024 ** 2} MiB`;
+
+export async function createServer({
+  tls,
+  secret,
+  webhooks,
+  reviewer,
+}: ServerParts): Promise<WebhookServer> {
+  const app = fastify({
+    https: { ...tls, minVersion: 'TLSv1.2' },
+    bodyLimit: LIMITS.reviewBytes,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    requestTimeout: REQUEST_MS,
+    routerOptions: { maxParamLength: 256 },
+  });
+  const expected = Buffer.from(secret);
+  const isSecret = (given: Buffer): boolean =>
+    given.length === expected.length && timingSafeEqual(given, expected);
+  let isDraining = false;
+
+  // Fastify's own JSON parser rejects a `__proto__` key, which is for the API server to judge.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) =>
+    done(null, body),
+  );
+  app.setNotFoundHandler((_request, reply) => reply.code(404).send('pillion: not found\n'));
+  app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _request, reply) =>
+    reply
+      .code(statusCode)
+      .type('text/plain')
+      .send(`pillion: ${statusCode === 413 ? TOO_LARGE : message}\n`),
+  );
+
+  for (const webhook of webhooks) {
+    app.post<{ Params: { secret: string }; Body?: Buffer; Headers: { traceparent?: string } }>(
+      `/:secret/${webhook.name}`,
+      {
+        onRequest({ params }, reply, done) {
+          if (isSecret(Buffer.from(params.secret))) done();
+          else reply.callNotFound();
+        },
+      },
+      async ({ body = '', headers }, reply) => {
+        const answer = await reviewer.answer(webhook, body.toString(), headers.traceparent);
+        if (isDraining) void reply.header('connection', 'close');
+        void reply.type('application/json');
+        return answer;
+      },
+    );
+  }
+  await app.ready();
+
+  const { server } = app;
+  return {
+    https: server,
+    // Fastify's own close() answers 503, which the API server counts as a failed call.
+    async close(drainMs) {
+      isDraining = true;
+      await setTimeout(drainMs);
+      const closed = new Promise((resolve) => server.close(resolve));
+      await Promise.race([closed, setTimeout(LAST_REVIEW_MS, undefined, { ref: false })]);
+      server.closeAllConnections();
+    },
+  };
+}

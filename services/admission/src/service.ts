@@ -1,0 +1,66 @@
+import { Bus, PolicyClient } from '@pillion/bus';
+import { listen, messageOf, type Service, SettingsError } from '@pillion/runtime';
+import { AdmissionRecorder } from './admission-recorder.ts';
+import { createMetrics } from './metrics.ts';
+import { PolicySource } from './policy-source.ts';
+import { RefusalRecorder } from './refusal-recorder.ts';
+import { Reviewer } from './reviewer.ts';
+import { createServer } from './server.ts';
+import { settings } from './settings.ts';
+import { Spool } from './spool.ts';
+import { followKeyPair, readKeyPair } from './tls-files.ts';
+import { mutateWebhook } from './webhooks/mutate.ts';
+import { validatePolicyWebhook } from './webhooks/validate-policy.ts';
+import { verifyWebhook } from './webhooks/verify.ts';
+
+function openSpool(folder: string, bytes: number): Spool {
+  try {
+    return new Spool(folder, bytes);
+  } catch (cause) {
+    throw new SettingsError([['spoolDir', `cannot be used: ${messageOf(cause)}`]], { cause });
+  }
+}
+
+export const service: Service<typeof settings> = {
+  name: 'admission',
+  summary: "answer the API server's admission reviews",
+  settings,
+  async start(options, { log, meter }) {
+    const tls = readKeyPair(options);
+    const spool = openSpool(options.spoolDir, options.spoolBytes);
+    const metrics = createMetrics(meter);
+    const bus = new Bus('admission', options, log);
+    const client = new PolicyClient(bus);
+    const source = new PolicySource(client);
+    const refusals = new RefusalRecorder({ bus, spool, log, countLost: metrics.lostRefusal });
+    const reviewer = new Reviewer({ refusals, metrics, log, maxInFlight: options.maxInFlight });
+    metrics.gauge('pillion_admission_in_flight', 'Reviews being answered', () => reviewer.inFlight);
+    metrics.gauge('pillion_admission_spool_bytes', 'Refusals waiting on disk', () => spool.bytes);
+    metrics.gauge('pillion_admission_nats_connected', 'Whether NATS is connected', () =>
+      Number(bus.connected),
+    );
+
+    const server = await createServer({
+      tls,
+      secret: options.webhookSecret,
+      reviewer,
+      webhooks: [
+        mutateWebhook(source),
+        verifyWebhook(source, new AdmissionRecorder(bus), metrics),
+        validatePolicyWebhook(client),
+      ],
+    });
+    followKeyPair(options, tls, (pair) => server.https.setSecureContext(pair), log);
+    await listen(server.https, { ...options, portSetting: 'port' });
+
+    return {
+      // Even with NATS down: only a replica that is reached can say why it refuses.
+      whyNotReady: () => undefined,
+      async stop() {
+        await server.close(options.drainSeconds * 1000);
+        await refusals.flush();
+        await bus.close();
+      },
+    };
+  },
+};

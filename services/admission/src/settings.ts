@@ -1,0 +1,27 @@
+import { busSettings } from '@pillion/bus';
+import { serviceSettings, setting } from '@pillion/runtime';
+
+export const settings = {
+  ...serviceSettings,
+  ...busSettings,
+  port: setting.port().default(8443).describe('port for the webhooks'),
+  tlsCertFile: setting.file().describe('certificate, read again when it changes'),
+  tlsKeyFile: setting.file().describe("the certificate's key"),
+  webhookSecret: setting
+    .text()
+    .regex(/^[\w-]{16,128}$/, 'must be 16 to 128 letters, digits, "-" and "_"')
+    .describe("first part of every webhook's path"),
+  spoolDir: setting.text().default('pillion-spool').describe('folder where refusals wait for NATS'),
+  spoolBytes: setting
+    .integer(1024, 2 ** 40)
+    .default(64 * 1024 ** 2)
+    .describe('most that the spool may hold'),
+  maxInFlight: setting
+    .integer(1, 100_000)
+    .default(512)
+    .describe('reviews at once, past which pods are refused as Overloaded'),
+  drainSeconds: setting
+    .integer(0, 15)
+    .default(0)
+    .describe('how long to go on serving after SIGTERM'),
+};
