@@ -106,6 +106,9 @@ importers:
       '@pillion/audit':
         specifier: workspace:*
         version: link:../../services/audit
+      '@pillion/certificates':
+        specifier: workspace:*
+        version: link:../certificates
       '@pillion/engine':
         specifier: workspace:*
         version: link:../engine
@@ -240,9 +243,15 @@ importers:
       '@pillion/bus':
         specifier: workspace:*
         version: link:../../packages/bus
+      '@pillion/certificates':
+        specifier: workspace:*
+        version: link:../../packages/certificates
       '@pillion/engine':
         specifier: workspace:*
         version: link:../../packages/engine
+      '@pillion/kube':
+        specifier: workspace:*
+        version: link:../../packages/kube
       '@pillion/runtime':
         specifier: workspace:*
         version: link:../../packages/runtime

@@ -23,7 +23,13 @@ export interface Validity {
   to: Date;
 }
 
+const CLOCK_SKEW_MS = 3_600_000;
+const DAY_MS = 86_400_000;
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+
+export function validForDays(days: number, now = Date.now()): Validity {
+  return { from: new Date(now - CLOCK_SKEW_MS), to: new Date(now + days * DAY_MS) };
+}
 
 function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
   return webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);

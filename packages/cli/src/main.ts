@@ -19,6 +19,7 @@ try {
     audit: () => import('./commands/audit.ts'),
     serve: () => import('./commands/serve.ts'),
     dev: () => import('./commands/dev.ts'),
+    bootstrap: () => import('./commands/bootstrap.ts'),
   });
   await program.parseAsync();
 } catch (error) {

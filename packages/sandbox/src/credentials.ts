@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import { createAuthority, type KeyPair, type Validity } from '@pillion/certificates';
+import { createAuthority, type KeyPair, validForDays } from '@pillion/certificates';
 
 /** Made once for each folder, so that kubeconfigs and tokens outlive a restart. */
 export interface Credentials {
@@ -7,12 +7,6 @@ export interface Credentials {
   token: string;
   webhookSecret: string;
   serviceAccountKey: string;
-}
-
-const DAY_MS = 86_400_000;
-
-export function validForDays(days: number): Validity {
-  return { from: new Date(Date.now() - DAY_MS), to: new Date(Date.now() + days * DAY_MS) };
 }
 
 export async function createCredentials(): Promise<Credentials> {

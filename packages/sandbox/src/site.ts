@@ -2,9 +2,9 @@ import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
-import { issueCertificate } from '@pillion/certificates';
+import { issueCertificate, validForDays } from '@pillion/certificates';
 import { Child, type ChildSpec } from './child.ts';
-import { createCredentials, type Credentials, validForDays } from './credentials.ts';
+import { createCredentials, type Credentials } from './credentials.ts';
 import { LOOPBACK, PortBlock } from './ports.ts';
 
 interface State {

@@ -1,0 +1,12 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t REGISTRY/pillion:0.1.0 .
+
+# The full image has the compiler that SQLite's module may need.
+FROM node:24-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN deploy/stage /app
+
+FROM node:24-bookworm-slim
+COPY --from=build /app /app
+USER 65532:65532
+ENTRYPOINT ["node", "/app/node_modules/pillion/dist/pillion.js"]

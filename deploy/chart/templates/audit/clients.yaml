@@ -1,0 +1,35 @@
+{{- /* What `pillion audit` needs to find the service and forward a port to it. */}}
+{{- $this := list $ "audit-client" }}
+{{- with concat .Values.rbac.auditors .Values.rbac.auditClients }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "pillion.clusterMetadata" $this | nindent 2 }}
+rules:
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {{- include "pillion.clusterMetadata" $this | nindent 2 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pillion-audit-client }
+subjects: {{- toYaml . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "pillion.metadata" $this | nindent 2 }}
+rules:
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list]
+  # A WebSocket asks for `get`, and newer API servers demand `create` as well.
+  - apiGroups: ['']
+    resources: [pods/portforward]
+    verbs: [get, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "pillion.metadata" $this | nindent 2 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: pillion-audit-client }
+subjects: {{- toYaml . | nindent 2 }}
+{{- end }}

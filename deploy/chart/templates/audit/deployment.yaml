@@ -1,0 +1,65 @@
+{{- $this := list $ "audit" }}
+{{- $postgres := .Values.audit.postgres.secretName }}
+{{- $replicas := .Values.audit.replicas }}
+{{- if kindIs "invalid" $replicas }}
+{{- $replicas = ternary 1 2 (empty $postgres) }}
+{{- end }}
+{{- if and (not $postgres) (gt (int $replicas) 1) }}
+{{- fail "audit.replicas above 1 needs audit.postgres.secretName: replicas cannot share SQLite" }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "pillion.metadata" $this | nindent 2 }}
+spec:
+  replicas: {{ $replicas }}
+  {{- if $postgres }}
+  {{- include "pillion.rollingUpdate" $ | nindent 2 }}
+  {{- else }}
+  # One pod at a time has the volume. Meanwhile, records wait in NATS.
+  strategy: { type: Recreate }
+  {{- end }}
+  selector:
+    matchLabels: {{- include "pillion.selector" $this | nindent 6 }}
+  template: {{- include "pillion.servicePod" $this | nindent 4 }}
+            - { name: PILLION_PORT, value: '8080' }
+            - { name: PILLION_RETENTION_DAYS, value: {{ quote .Values.audit.retentionDays }} }
+            - { name: PILLION_STREAM_BYTES, value: {{ mul .Values.nats.streamMebibytes 1048576 | quote }} }
+            - { name: PILLION_STREAM_REPLICAS, value: {{ quote .Values.nats.replicas }} }
+            - name: PILLION_DATABASE
+              {{- if $postgres }}
+              valueFrom:
+                secretKeyRef: { name: {{ quote $postgres }}, key: {{ quote .Values.audit.postgres.secretKey }} }
+              {{- else }}
+              value: /var/lib/pillion/audit.db
+              {{- end }}
+          ports:
+            - { name: http, containerPort: 8080 }
+            - { name: health, containerPort: 8081 }
+          volumeMounts:
+            - { name: nats, mountPath: /etc/pillion/nats, readOnly: true }
+            {{- if not $postgres }}
+            - { name: data, mountPath: /var/lib/pillion }
+            # SQLite sorts large results here.
+            - { name: tmp, mountPath: /tmp }
+            {{- end }}
+      volumes:
+        {{- include "pillion.natsVolume" $ | nindent 8 }}
+        {{- if not $postgres }}
+        - { name: data, persistentVolumeClaim: { claimName: pillion-audit } }
+        - { name: tmp, emptyDir: {} }
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  {{- include "pillion.metadata" $this | nindent 2 }}
+  annotations: {{- include "pillion.keep" $ | nindent 4 }}
+spec: {{- include "pillion.claim" .Values.audit.volume | nindent 2 }}
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "pillion.metadata" $this | nindent 2 }}
+spec:
+  selector: {{- include "pillion.selector" $this | nindent 4 }}
+  ports:
+    - { name: http, port: 8080, targetPort: http }

@@ -1,0 +1,31 @@
+{{- $labels := merge (include "pillion.labels" (list $ "monitoring") | fromYaml) .Values.monitoring.labels }}
+{{- $metadata := dict "name" "pillion" "namespace" .Release.Namespace "labels" $labels }}
+{{- if .Values.monitoring.podMonitor }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata: {{- toYaml $metadata | nindent 2 }}
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: pillion }
+  podMetricsEndpoints:
+    - port: health
+      # Pillion's own labels win over those of the pod that is scraped.
+      honorLabels: true
+{{- end }}
+{{- if .Values.monitoring.alerts }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata: {{- toYaml $metadata | nindent 2 }}
+spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+{{- $_ := merge $labels (dict "grafana_dashboard" "1") }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- set $metadata "name" "pillion-dashboard" | toYaml | nindent 2 }}
+data:
+  pillion.json: | {{- .Files.Get "files/dashboard.json" | nindent 4 }}
+{{- end }}

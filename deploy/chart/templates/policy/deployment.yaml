@@ -1,0 +1,15 @@
+{{- $this := list $ "policy" }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "pillion.metadata" $this | nindent 2 }}
+spec:
+  replicas: {{ .Values.policy.replicas }}
+  {{- include "pillion.rollingUpdate" $ | nindent 2 }}
+  selector:
+    matchLabels: {{- include "pillion.selector" $this | nindent 6 }}
+  template: {{- include "pillion.servicePod" $this | nindent 4 }}
+          ports:
+            - { name: health, containerPort: 8081 }
+          volumeMounts:
+            - { name: nats, mountPath: /etc/pillion/nats, readOnly: true }
+      volumes: {{- include "pillion.natsVolume" $ | nindent 8 }}

@@ -1,0 +1,17 @@
+{{- $excluded := prepend .Values.excludeNamespaces .Release.Namespace | uniq }}
+{{- $exclusion := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded }}
+{{- $service := dict "name" "pillion-admission" "namespace" .Release.Namespace "port" 443 }}
+{{- range $file := list "mutating-webhook" "validating-webhook" }}
+{{- $configuration := $.Files.Get (printf "files/%s.yaml" $file) | fromYaml }}
+{{- $_ := set $configuration.metadata "labels" (include "pillion.labels" (list $ "admission") | fromYaml) }}
+{{- range $configuration.webhooks }}
+{{- $_ := set . "clientConfig" (dict "service" $service) }}
+{{- with .namespaceSelector }}
+{{- $_ := set . "matchExpressions" (append .matchExpressions $exclusion) }}
+{{- end }}
+{{- end }}
+---
+{{ toYaml $configuration }}
+{{- end }}
+---
+{{ .Files.Get "files/locked-images.yaml" }}

@@ -1,0 +1,19 @@
+{{- /* What every workload has. */}}
+{{- range $name := list "admission" "policy" "audit" "nats" }}
+{{- if or (ne $name "nats") (not $.Values.nats.external.url) }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "pillion.metadata" (list $ $name) | nindent 2 }}
+automountServiceAccountToken: {{ ne $name "nats" }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "pillion.metadata" (list $ $name) | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "pillion.selector" (list $ $name) | nindent 6 }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,132 @@
+image:
+  # Required. No image is published: build one from deploy/Dockerfile.
+  repository: ''
+  # By default, the chart's appVersion.
+  tag: ''
+  pullPolicy: IfNotPresent
+# For every pod of the chart, as in [{name: registry}].
+imagePullSecrets: []
+
+# Namespaces whose pods never go through Pillion, whatever their labels. List those of whatever
+# Pillion needs in order to start: CNI, DNS, storage, cert-manager, your own NATS or PostgreSQL.
+# kube-system and Pillion's own namespace are always excluded.
+excludeNamespaces: []
+
+# debug, info, warn, error or silent.
+logLevel: info
+# More variables for all three services, in a container's form. For traces:
+# [{name: OTEL_EXPORTER_OTLP_ENDPOINT, value: 'http://collector.monitoring:4318'}]
+env: []
+# Use '::' on an IPv6 cluster.
+listenAddress: 0.0.0.0
+clusterDomain: cluster.local
+
+# By default, the chart makes a class named pillion, above every ordinary workload.
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
+podAnnotations: {}
+# Set each of these to null where the platform assigns ids, as OpenShift does.
+podSecurityContext:
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+
+admission:
+  replicas: 2
+  # How long a stopping pod goes on serving, while API servers learn that it is going.
+  drainSeconds: 10
+  # More variables for this service alone. Each flag of `pillion serve` is a PILLION_* variable.
+  env: []
+  # No CPU limit: throttling here would slow the creation of every pod.
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 512Mi }
+
+policy:
+  replicas: 2
+  env: []
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 512Mi }
+
+audit:
+  # By default, 1 on SQLite and 2 on PostgreSQL. SQLite allows no more than 1.
+  replicas: null
+  # 0 keeps records for ever.
+  retentionDays: 400
+  # For SQLite. Uninstalling keeps it.
+  volume:
+    size: 10Gi
+    # By default, the cluster's.
+    storageClassName: ''
+  postgres:
+    # A Secret that holds a postgres:// URL. With one, no volume is made.
+    secretName: ''
+    secretKey: url
+  env: []
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 512Mi }
+
+nats:
+  # 3 survives the loss of a node. With 1, pods are refused while it restarts. Also the number of
+  # copies of each stream, on your own NATS too. Choose before installing.
+  replicas: 3
+  image: nats:2.12.15-alpine
+  # How much may wait for the audit service in each of three streams. A full one refuses pods.
+  streamMebibytes: 256
+  # `always` syncs each record to disk before it is acknowledged. Needs NATS 2.10 or later.
+  syncInterval: ''
+  volume:
+    size: 2Gi
+    storageClassName: ''
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 1Gi }
+  external:
+    # Your own servers with JetStream, separated by commas. With these, the chart runs none.
+    url: ''
+    # Holds admission-password, policy-password and audit-password, of the users pillion-admission,
+    # pillion-policy and pillion-audit. files/nats-users.conf has their permissions.
+    secretName: ''
+    # Demands TLS, signed by the Secret's ca.crt.
+    tls: true
+
+certificates:
+  # Lifetimes. Each is renewed when two thirds have passed.
+  leafDays: 90
+  caDays: 1825
+  # How long a new CA is trusted before it is used, and the old one after.
+  overlapSeconds: 600
+  certManager:
+    # Has cert-manager issue the webhooks' certificate.
+    enabled: false
+    # As in {kind: ClusterIssuer, name: internal}. It must fill in ca.crt. By default, self-signed.
+    issuerRef: {}
+
+rbac:
+  # Subjects who may read the whole audit trail, as in [{kind: Group, name: security}].
+  auditors: []
+  # Subjects who may reach the audit service, and see there what their own roles allow.
+  auditClients: []
+  # Lets a namespace's `view` role read its policies, `edit` write them, and `admin` read its records.
+  aggregate: true
+
+networkPolicy:
+  enabled: true
+  # Peers that may call the webhooks. By default any, since API servers' addresses differ.
+  webhookFrom: []
+  # Peers that may read health and metrics. By default, any.
+  metricsFrom: []
+  # Peers that may call the audit service directly. By default none: `pillion audit` forwards a port.
+  auditFrom: []
+
+monitoring:
+  # These two need the Prometheus operator.
+  podMonitor: false
+  alerts: false
+  # A ConfigMap labelled grafana_dashboard.
+  dashboard: false
+  # For all three, so that your Prometheus and Grafana select them.
+  labels: {}

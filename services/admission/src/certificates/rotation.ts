@@ -1,0 +1,122 @@
+import { randomBytes, X509Certificate } from 'node:crypto';
+import {
+  createAuthority,
+  issueCertificate,
+  type KeyPair,
+  validForDays,
+} from '@pillion/certificates';
+
+/** A CA, and the serving certificate that it signed. Another issuer keeps its key to itself. */
+export interface Generation {
+  ca: string;
+  caKey?: string;
+  leaf: KeyPair;
+}
+
+/** What all replicas share. A CA is `next`, then `current`, then `previousCa`, trusted throughout. */
+export interface Keyring {
+  webhookSecret: string;
+  current: Generation;
+  next?: Generation;
+  previousCa?: string;
+  /** When the webhooks were seen to trust `next`, or when `previousCa` was last used. */
+  since?: number;
+}
+
+export interface Terms {
+  host: string;
+  leafDays: number;
+  caDays: number;
+  overlapSeconds: number;
+}
+
+export interface Circumstances {
+  now: number;
+  /** Whether every webhook carries this keyring's bundle. */
+  published: boolean;
+  /** What an operator has asked to rotate early. */
+  requested?: string;
+  /** What cert-manager has issued, where it is used. */
+  issued?: Generation;
+}
+
+export function bundleOf({ current, next, previousCa }: Keyring): string {
+  return [current.ca, next?.ca, previousCa]
+    .flatMap((pem) => (pem ? `${pem.trim()}\n` : []))
+    .join('');
+}
+
+export function expiryOf(cert: string): number {
+  return Date.parse(new X509Certificate(cert).validTo);
+}
+
+/** The last third of a lifetime is left for noticing that renewal fails. */
+function isDue(cert: string, now: number): boolean {
+  const from = Date.parse(new X509Certificate(cert).validFrom);
+  return now > from + ((expiryOf(cert) - from) * 2) / 3;
+}
+
+function issueLeaf(authority: KeyPair, { host, leafDays }: Terms, now: number): Promise<KeyPair> {
+  const subject = { commonName: 'pillion-admission', hosts: [host] };
+  return issueCertificate(authority, subject, validForDays(leafDays, now));
+}
+
+async function newGeneration(terms: Terms, now: number): Promise<Generation> {
+  const name = `pillion-ca-${randomBytes(4).toString('hex')}`;
+  const authority = await createAuthority(name, validForDays(terms.caDays, now));
+  return { ca: authority.cert, caKey: authority.key, leaf: await issueLeaf(authority, terms, now) };
+}
+
+async function renewedLeaf(
+  { ca, caKey, leaf }: Generation,
+  terms: Terms,
+  { now, requested, issued }: Circumstances,
+): Promise<KeyPair | undefined> {
+  if (issued) return issued.ca === ca && issued.leaf.cert !== leaf.cert ? issued.leaf : undefined;
+  const fits = new X509Certificate(leaf.cert).checkHost(terms.host);
+  const wanted = requested === 'leaf' || isDue(leaf.cert, now) || !fits;
+  return wanted && caKey ? issueLeaf({ cert: ca, key: caKey }, terms, now) : undefined;
+}
+
+async function successor(
+  { current, next }: Keyring,
+  terms: Terms,
+  { now, requested, issued }: Circumstances,
+): Promise<Generation | undefined> {
+  if (issued) return [current.ca, next?.ca].includes(issued.ca) ? undefined : issued;
+  const wanted = requested === 'ca' || isDue(current.ca, now) || !current.caKey;
+  return wanted && !next ? newGeneration(terms, now) : undefined;
+}
+
+function afterOverlap(
+  keyring: Keyring,
+  { overlapSeconds }: Terms,
+  { now, published }: Circumstances,
+): Keyring | undefined {
+  const { webhookSecret, current, next, previousCa, since } = keyring;
+  if (!published || !(next ?? previousCa)) return undefined;
+  if (since === undefined) return { ...keyring, since: now };
+  if (now < since + overlapSeconds * 1000) return undefined;
+  if (next) return { webhookSecret, current: next, previousCa: current.ca, since: now };
+  return { webhookSecret, current };
+}
+
+/** Takes one step of a rotation, if one is due. No step breaks a call to a replica that lags. */
+export async function advance(
+  keyring: Keyring | undefined,
+  terms: Terms,
+  circumstances: Circumstances,
+): Promise<Keyring | undefined> {
+  const { now, issued } = circumstances;
+  if (!keyring || expiryOf(keyring.current.ca) <= now) {
+    // No call works now, so there is nothing to overlap with.
+    const current = issued ?? (await newGeneration(terms, now));
+    if (current.ca === keyring?.current.ca) return undefined;
+    return { webhookSecret: keyring?.webhookSecret ?? randomBytes(24).toString('hex'), current };
+  }
+  const next = await successor(keyring, terms, circumstances);
+  if (next) return { ...keyring, next, since: undefined };
+  const leaf = await renewedLeaf(keyring.current, terms, circumstances);
+  if (leaf) return { ...keyring, current: { ...keyring.current, leaf } };
+  return afterOverlap(keyring, terms, circumstances);
+}
