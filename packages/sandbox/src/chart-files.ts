@@ -1,13 +1,14 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
+import { AUDIT_URL_ANNOTATION } from '@pillion/api';
 import { type KubeClient, pathOf } from '@pillion/kube';
 import { until } from './until.ts';
 
 interface Manifest {
   apiVersion: string;
   kind: string;
-  metadata: { name: string };
+  metadata: { name: string; annotations?: Record<string, string> };
 }
 
 interface Definition extends Manifest {
@@ -47,7 +48,7 @@ export async function installDefinitions(kube: KubeClient, files: string): Promi
 export async function installWebhooks(
   kube: KubeClient,
   files: string,
-  { url, ca }: { url: string; ca: string },
+  { url, ca, auditUrl }: { url: string; ca: string; auditUrl?: string },
 ): Promise<void> {
   const caBundle = Buffer.from(ca).toString('base64');
   for (const file of ['mutating-webhook.yaml', 'validating-webhook.yaml']) {
@@ -55,6 +56,7 @@ export async function installWebhooks(
       for (const webhook of configuration.webhooks) {
         webhook.clientConfig = { url: `${url}/${webhook.name.split('.')[0]}`, caBundle };
       }
+      if (auditUrl) configuration.metadata.annotations = { [AUDIT_URL_ANNOTATION]: auditUrl };
       await apply(kube, configuration);
     }
   }

@@ -163,6 +163,7 @@ export class Sandbox {
     await installWebhooks(this.controlPlane.kube, this.#options.chartFiles, {
       url: `${origin}/${webhookSecret}`,
       ca: authority.cert,
+      auditUrl: this.#replicas.get('audit')?.url,
     });
   }
 

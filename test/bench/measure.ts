@@ -1,0 +1,38 @@
+import { execFile } from 'node:child_process';
+import { setTimeout } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
+export function percentile(samples: number[], percent: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * percent) / 100) - 1];
+}
+
+/** The most memory that a process has resident, in MB, while some work goes on. */
+export async function peakMegabytes(pid: number, work: Promise<unknown>): Promise<number> {
+  let done = false;
+  const finished = work.finally(() => (done = true));
+  finished.catch(() => {});
+  let peak = 0;
+  while (!done) {
+    const listing = await promisify(execFile)('ps', ['-o', 'rss=', '-p', `${pid}`]).catch(() => {});
+    peak = Math.max(peak, (Number(listing?.stdout ?? 0) * 1024) / 1e6);
+    await Promise.race([finished, setTimeout(250)]);
+  }
+  return Math.round(peak);
+}
+
+/** Prints a Markdown table, whose first row is its headings. */
+export function printTable(rows: (string | number)[][]): void {
+  const widths = rows[0].map((_, column) =>
+    Math.max(...rows.map((row) => `${row[column]}`.length)),
+  );
+  const rule = widths.map((width) => '-'.repeat(width));
+  for (const row of [rows[0], rule, ...rows.slice(1)]) {
+    console.log(`| ${row.map((cell, column) => `${cell}`.padEnd(widths[column])).join(' | ')} |`);
+  }
+}
