@@ -22,3 +22,15 @@ await build({
   },
   logLevel: 'warning',
 });
+
+await build({
+  entryPoints: ['index.html', 'icon.svg', 'page.css', 'page.ts'].map(
+    (file) => `services/audit/page/${file}`,
+  ),
+  outdir: 'dist/audit',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  logLevel: 'warning',
+});
