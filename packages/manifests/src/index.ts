@@ -1,0 +1,8 @@
+export { InputError } from './input-error.ts';
+export { type Input, type Manifest, parseSources, whereIs } from './manifest.ts';
+export { namespacesIn } from './namespaces.ts';
+export { policiesIn } from './policies.ts';
+export * from './preview.ts';
+export { type Format, toYaml } from './print.ts';
+export { type Source, SourceReader } from './sources.ts';
+export { type PodTemplate, templatesIn } from './templates.ts';

@@ -1,0 +1,98 @@
+import type { Document } from 'yaml';
+import {
+  type FieldPath,
+  formatPath,
+  formatPlace,
+  InputError,
+  type Problem,
+} from './input-error.ts';
+import type { Source } from './sources.ts';
+import { AliasBudget, expand } from './yaml/expand.ts';
+import { parsePart, placeOf } from './yaml/parse.ts';
+import { type Part, splitDocuments } from './yaml/split.ts';
+import { offsetOf, valueOf } from './yaml/tree.ts';
+
+const MAX_PROBLEMS_SHOWN = 20;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A tree takes many times the memory of its text, so none is kept: whoever needs one parses again. */
+export function treeOf(part: Part, budget?: AliasBudget): Document {
+  const document = parsePart(part);
+  expand(document, part, budget);
+  return document;
+}
+
+function reject(part: Part, prefix: FieldPath, problems: Problem[]): InputError {
+  const tree = treeOf(part);
+  const lines = problems.map(({ path: field, message }) => {
+    const path = [...prefix, ...field];
+    const place = formatPlace(placeOf(part, offsetOf(tree, path)));
+    return [place, formatPath(path), message].filter(Boolean).join(': ');
+  });
+  return new InputError(lines.join('\n'));
+}
+
+/** One Kubernetes object in a user's file. */
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  value: Record<string, unknown>;
+  part: Part;
+  /** Where it is in its document: empty, unless that is a List. */
+  path: FieldPath;
+}
+
+/** An error that gives the file, line and field of each problem. */
+export function problemsIn({ part, path }: Manifest, problems: Problem[]): InputError {
+  return reject(part, path, problems);
+}
+
+/** Throws the first screenful of problems, if there are any. */
+export function insistOnNone(manifest: Manifest, problems: Iterable<Problem>): void {
+  const first: Problem[] = [];
+  for (const problem of problems) if (first.push(problem) === MAX_PROBLEMS_SHOWN) break;
+  if (first.length > 0) throw problemsIn(manifest, first);
+}
+
+export function whereIs({ part, path }: Manifest): string {
+  return formatPlace(placeOf(part, offsetOf(treeOf(part), path)));
+}
+
+function manifestsIn(part: Part, path: FieldPath, value: unknown, list?: Manifest): Manifest[] {
+  if (!isRecord(value)) {
+    throw reject(part, path, [{ path: [], message: 'this is not a Kubernetes object' }]);
+  }
+  // The items of a PodList, as the API server sends it, do not repeat their type.
+  const { apiVersion = list?.apiVersion, kind = list?.kind.replace(/List$/, '') } = value;
+  if (!isName(apiVersion) || !isName(kind)) {
+    const field = isName(kind) ? 'apiVersion' : 'kind';
+    throw reject(part, path, [{ path: [field], message: 'is required, as text' }]);
+  }
+  const manifest = { apiVersion, kind, value, part, path };
+  if (!kind.endsWith('List') || value.items == null) return [manifest];
+  if (!Array.isArray(value.items)) {
+    throw problemsIn(manifest, [{ path: ['items'], message: 'must be a list' }]);
+  }
+  return value.items.flatMap((item, i) => manifestsIn(part, [...path, 'items', i], item, manifest));
+}
+
+const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
+
+export interface Input {
+  /** Every document, empty ones too, since they can hold comments. */
+  parts: Part[];
+  manifests: Manifest[];
+}
+
+export function parseSources(sources: Source[]): Input {
+  const budget = new AliasBudget();
+  const parts = sources.flatMap(splitDocuments);
+  const manifests = parts.flatMap((part) => {
+    const value = valueOf(treeOf(part, budget).contents);
+    return value === null ? [] : manifestsIn(part, [], value);
+  });
+  return { parts, manifests };
+}

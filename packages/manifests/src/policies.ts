@@ -1,0 +1,62 @@
+import { API_VERSION, crdSchemaOf, GROUP, POLICY_KINDS, type Policy } from '@pillion/api';
+import { type CompiledPolicy, compilePolicy } from '@pillion/engine';
+import { type FieldPath, InputError, type Problem } from './input-error.ts';
+import { insistOnNone, type Manifest, problemsIn, whereIs } from './manifest.ts';
+import { schemaProblems } from './schema/check.ts';
+import { asStored } from './schema/fields.ts';
+import { METADATA } from './schema/metadata.ts';
+import { ruleProblems } from './schema/rules.ts';
+
+/** Either half will do, so that a slip in the other is an error and not a policy left out. */
+function isPolicy({ apiVersion, kind }: Manifest): boolean {
+  return apiVersion.split('/')[0] === GROUP || POLICY_KINDS.some((known) => known === kind);
+}
+
+/** Checks a policy as its CRD would, and returns what the API server would store. */
+function readPolicy(manifest: Manifest, defaultNamespace: string): Policy {
+  const kind = POLICY_KINDS.find((known) => known === manifest.kind);
+  if (!kind || manifest.apiVersion !== API_VERSION) {
+    const [field, wanted] = kind ? ['apiVersion', API_VERSION] : ['kind', POLICY_KINDS.join(' or ')];
+    throw problemsIn(manifest, [{ path: [field], message: `must be ${wanted}` }]);
+  }
+  const crd = crdSchemaOf(kind);
+  const schema = {
+    ...crd,
+    required: ['metadata', 'spec'],
+    properties: { ...crd.properties, metadata: METADATA },
+  };
+  const { status, ...written } = manifest.value;
+  insistOnNone(manifest, schemaProblems(written, schema));
+  const policy = asStored(written, schema) as Policy;
+  insistOnNone(manifest, ruleProblems(policy, schema));
+
+  const namespace = kind === 'SidecarPolicy' ? policy.metadata.namespace || defaultNamespace : undefined;
+  return { ...policy, kind, metadata: { ...policy.metadata, namespace } };
+}
+
+/** The engine writes a problem as `spec.sidecars[0].image: is empty`. */
+function located(problem: string): Problem {
+  const [field = '', ...rest] = problem.split(': ');
+  const [, map, key] = /^spec\.(podLabels|podAnnotations)\.(.*)/.exec(field) ?? [];
+  const steps = (field.match(/[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? +step : step));
+  const path: FieldPath = map && key ? ['spec', map, key] : steps;
+  return { path, message: rest.join(': ') };
+}
+
+/** The policies among these manifests, each of which must be usable. */
+export function policiesIn(manifests: Manifest[], defaultNamespace: string): CompiledPolicy[] {
+  const found = new Map<string, { policy: CompiledPolicy; manifest: Manifest }>();
+  for (const manifest of manifests.filter(isPolicy)) {
+    const policy = compilePolicy(readPolicy(manifest, defaultNamespace));
+    insistOnNone(manifest, policy.problems.map(located));
+    const id = `${policy.namespace}/${policy.title}`;
+    const twin = found.get(id);
+    if (twin && twin.policy.revision !== policy.revision) {
+      const message = `${policy.title} is also defined, differently, at ${whereIs(twin.manifest)}`;
+      throw problemsIn(manifest, [{ path: ['metadata', 'name'], message }]);
+    }
+    found.set(id, { policy, manifest });
+  }
+  if (found.size === 0) throw new InputError(`--policy holds no ${POLICY_KINDS.join(' or ')}`);
+  return [...found.values()].map(({ policy }) => policy);
+}

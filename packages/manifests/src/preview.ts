@@ -1,0 +1,80 @@
+import { KEYS, type NamespaceInfo, type Pod, readSwitch } from '@pillion/api';
+import { type CompiledPolicy, explain, injectNothing, type Outcome, PolicySet } from '@pillion/engine';
+import type { Input } from './manifest.ts';
+import { namespaceInfo } from './namespaces.ts';
+import { type Format, print } from './print.ts';
+import type { PodTemplate } from './templates.ts';
+import type { Part } from './yaml/split.ts';
+import type { Edit } from './yaml/tree.ts';
+
+/** What the pods would meet in a cluster. */
+export interface Surroundings {
+  policies: CompiledPolicy[];
+  /** Of two with one name, the later counts. */
+  namespaces: NamespaceInfo[];
+  /** For a manifest that names none. */
+  defaultNamespace: string;
+}
+
+export interface Preview {
+  template: PodTemplate;
+  /** As it is, whether it has opted in or not. Undefined if nothing describes it. */
+  knownNamespace: NamespaceInfo | undefined;
+  namespace: NamespaceInfo;
+  outcome: Outcome;
+}
+
+/** A mistyped label stays, so that it refuses the pod here as it would there. */
+function asIfOptedIn(namespace: NamespaceInfo): NamespaceInfo {
+  const { [KEYS.bypass]: bypass, ...labels } = namespace.labels;
+  const state = readSwitch(labels[KEYS.injection]);
+  if (state === 'unset' || state === 'disabled') labels[KEYS.injection] = 'enabled';
+  return { ...namespace, labels };
+}
+
+export function preview(templates: PodTemplate[], surroundings: Surroundings): Preview[] {
+  const { policies, defaultNamespace } = surroundings;
+  const namespaces = new Map(surroundings.namespaces.map((each) => [each.name, each]));
+  return templates.map((template) => {
+    const { pod, owner, namespace: name = defaultNamespace } = template;
+    const knownNamespace = namespaces.get(name);
+    const namespace = asIfOptedIn(knownNamespace ?? namespaceInfo({ name }));
+    const controller = owner.kind === 'Pod' ? undefined : owner;
+    const outcome = explain({ pod, namespace, policies, controller });
+    return { template, knownNamespace, namespace, outcome };
+  });
+}
+
+/** The namespaces that nothing describes, if any policy could mind. */
+export function lackingNamespaces(previews: Preview[], policies: CompiledPolicy[]): string[] {
+  const minds = ({ namespaceSelector, spec }: CompiledPolicy): boolean =>
+    namespaceSelector.length > 0 || JSON.stringify(spec).includes('namespaceObject');
+  const lacking = previews.filter(({ knownNamespace }) => !knownNamespace);
+  return policies.some(minds) ? [...new Set(lacking.map(({ namespace }) => namespace.name))] : [];
+}
+
+/** The pod less whatever an earlier injection added. */
+export function uninjected({ template, namespace }: Preview): Pod {
+  const outcome = injectNothing({ pod: template.pod, namespace, policies: new PolicySet([]) });
+  return outcome.allowed ? outcome.pod : template.pod;
+}
+
+const stepsOf = (pointer: string): string[] =>
+  pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+
+/** The input, with the engine's patch applied to each pod in it. */
+export function printInjected(input: Input, previews: Preview[], format: Format): string {
+  const edits = new Map<Part, Edit[]>();
+  for (const { template, outcome } of previews) {
+    const { part, path } = template.manifest;
+    const list = edits.get(part) ?? [];
+    edits.set(part, list);
+    for (const operation of outcome.allowed ? outcome.patch : []) {
+      list.push({ ...operation, path: [...path, ...template.path, ...stepsOf(operation.path)] });
+    }
+  }
+  return print(input, edits, format);
+}

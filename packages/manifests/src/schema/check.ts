@@ -1,0 +1,104 @@
+// Checks a value as the API server checks a custom resource under strict field validation.
+import { isDeepStrictEqual } from 'node:util';
+import type { Schema } from '@pillion/api';
+import type { FieldPath, Problem } from '../input-error.ts';
+import { isRecord } from '../manifest.ts';
+import { fieldsOf } from './fields.ts';
+import { closestTo } from './spelling.ts';
+
+const TYPE_WORDS: Record<string, string> = {
+  object: 'a map',
+  array: 'a list',
+  string: 'text',
+  integer: 'a whole number',
+  number: 'a fraction',
+  boolean: 'true or false',
+  null: 'empty',
+};
+const INTEGER_BITS: Record<string, number> = { int32: 31, int64: 63 };
+
+function typeOf(value: unknown): string {
+  if (Array.isArray(value)) return 'array';
+  if (Number.isInteger(value)) return 'integer';
+  return value === null ? 'null' : typeof value;
+}
+
+/** No message quotes the value, which can be a secret. */
+function wrongType(value: unknown, schema: Schema): string | undefined {
+  const allowed = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : [schema.type];
+  const actual = typeOf(value);
+  if (allowed.includes(actual) || allowed[0] === undefined) return undefined;
+  const wanted = allowed.map((type = '') => TYPE_WORDS[type]).join(' or ');
+  const isUnquoted = schema.type === 'string' && typeof value !== 'object';
+  return `must be ${wanted}, not ${TYPE_WORDS[actual]}${isUnquoted ? ': put it in quotes' : ''}`;
+}
+
+function* textFaults(text: string, { pattern, minLength, maxLength }: Schema): Generator<string> {
+  if (minLength && text === '') yield 'cannot be empty';
+  if (maxLength && text.length > maxLength && [...text.slice(0, 2 * maxLength + 1)].length > maxLength) {
+    yield `is over the limit of ${maxLength} characters`;
+  } else if (pattern && !new RegExp(pattern).test(text)) yield `must match ${pattern}`;
+}
+
+function* numberFaults(number: number, schema: Schema): Generator<string> {
+  const bound = 2 ** (INTEGER_BITS[schema.format ?? ''] ?? Infinity);
+  const { minimum = -bound, maximum = bound - 1 } = schema;
+  if (number < minimum) yield `must be at least ${minimum}`;
+  if (number > maximum) yield `must be at most ${maximum}`;
+}
+
+function* ownFaults(value: unknown, schema: Schema): Generator<string> {
+  if (schema.enum && !schema.enum.includes(value)) yield `must be one of ${schema.enum.join(', ')}`;
+  if (schema.not?.enum.some((banned) => isDeepStrictEqual(banned, value))) {
+    yield `cannot be ${JSON.stringify(value)}`;
+  }
+  if (typeof value === 'string') yield* textFaults(value, schema);
+  if (typeof value === 'number') yield* numberFaults(value, schema);
+  if (typeof value === 'object' && value !== null) {
+    const limit = (Array.isArray(value) ? schema.maxItems : schema.maxProperties) ?? Infinity;
+    if (Object.keys(value).length > limit) yield `is over the limit of ${limit} entries`;
+  }
+}
+
+function* duplicates(items: unknown[], field: string, path: FieldPath): Generator<Problem> {
+  const seen = new Set<unknown>();
+  for (const [index, item] of items.entries()) {
+    const key = isRecord(item) ? item[field] : undefined;
+    if (typeof key === 'string' && seen.has(key)) {
+      yield { path: [...path, index, field], message: `"${key}" appears twice in this list` };
+    }
+    seen.add(key);
+  }
+}
+
+function* fieldProblems(object: Record<string, unknown>, schema: Schema, path: FieldPath): Generator<Problem> {
+  const known = Object.keys(schema.properties ?? {});
+  const isOpen = schema.additionalProperties ?? schema['x-kubernetes-preserve-unknown-fields'];
+  for (const field of isOpen ? [] : Object.keys(object)) {
+    if (known.includes(field)) continue;
+    const meant = closestTo(field, known);
+    yield { path: [...path, field], message: `unknown field${meant ? `: did you mean ${meant}?` : ''}` };
+  }
+  for (const field of schema.required ?? []) {
+    if (object[field] == null) yield { path: [...path, field], message: 'is required' };
+  }
+}
+
+export function* schemaProblems(root: unknown, rootSchema: Schema): Generator<Problem> {
+  for (const { value, schema, path } of fieldsOf(root, rootSchema)) {
+    const mismatch = wrongType(value, schema);
+    for (const message of mismatch ? [mismatch] : ownFaults(value, schema)) yield { path, message };
+    if (mismatch) continue;
+    if (isRecord(value)) yield* fieldProblems(value, schema, path);
+    const [key] = schema['x-kubernetes-list-map-keys'] ?? [];
+    if (key && Array.isArray(value)) yield* duplicates(value, key, path);
+  }
+}
+
+/** Only the values of the wrong type, for an object that may have fields newer than the schema. */
+export function* typeProblems(root: unknown, rootSchema: Schema): Generator<Problem> {
+  for (const { value, schema, path } of fieldsOf(root, rootSchema)) {
+    const message = wrongType(value, schema);
+    if (message) yield { path, message };
+  }
+}

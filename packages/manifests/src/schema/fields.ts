@@ -1,0 +1,41 @@
+import type { Schema } from '@pillion/api';
+import type { FieldPath } from '../input-error.ts';
+import { isRecord } from '../manifest.ts';
+
+export interface Field {
+  value: unknown;
+  schema: Schema;
+  path: FieldPath;
+}
+
+function schemaOfField(schema: Schema, field: string): Schema | undefined {
+  const { properties = {}, additionalProperties } = schema;
+  return Object.hasOwn(properties, field) ? properties[field] : additionalProperties;
+}
+
+/** A value and all that its schema describes below it. A null field counts as left out. */
+export function* fieldsOf(value: unknown, schema: Schema, path: FieldPath = []): Generator<Field> {
+  yield { value, schema, path };
+  if (Array.isArray(value) && schema.items) {
+    for (const [index, item] of value.entries()) yield* fieldsOf(item, schema.items, [...path, index]);
+  }
+  for (const [field, item] of isRecord(value) ? Object.entries(value) : []) {
+    const below = schemaOfField(schema, field);
+    if (below && item !== null) yield* fieldsOf(item, below, [...path, field]);
+  }
+}
+
+
+/** What the API server would store: null fields dropped, and defaults filled in. */
+export function asStored(value: unknown, schema: Schema = {}): unknown {
+  if (Array.isArray(value)) return value.map((item) => asStored(item, schema.items));
+  if (!isRecord(value)) return value;
+  const defaults = Object.entries(schema.properties ?? {}).map(
+    ([field, below]) => [field, below.default] as const,
+  );
+  return Object.fromEntries(
+    [...defaults, ...Object.entries(value)]
+      .filter(([, item]) => item != null)
+      .map(([field, item]) => [field, asStored(item, schemaOfField(schema, field))]),
+  );
+}

@@ -1,0 +1,84 @@
+import { crdSchemaOf, type Pod, type Schema } from '@pillion/api';
+import type { Workload } from '@pillion/engine';
+import type { FieldPath } from './input-error.ts';
+import { insistOnNone, isRecord, type Manifest, problemsIn } from './manifest.ts';
+import { typeProblems } from './schema/check.ts';
+import { METADATA } from './schema/metadata.ts';
+
+/** A pod, or the template from which a controller makes them. */
+export interface PodTemplate {
+  manifest: Manifest;
+  /** Where it is in the manifest. */
+  path: FieldPath;
+  pod: Pod;
+  /** The manifest itself, by kind and name. */
+  owner: Workload;
+  namespace: string | undefined;
+}
+
+const TEMPLATE = ['spec', 'template'];
+
+/** With the API group, since other projects have a Job or a StatefulSet of their own. */
+const HOMES = new Map<string, string[]>([
+  ['Pod', []],
+  ['ReplicationController', TEMPLATE],
+  ['apps/StatefulSet', TEMPLATE],
+  ...['Deployment', 'ReplicaSet', 'DaemonSet'].flatMap((kind): [string, string[]][] => [
+    [`apps/${kind}`, TEMPLATE],
+    [`extensions/${kind}`, TEMPLATE],
+  ]),
+  ['batch/Job', TEMPLATE],
+  ['batch/CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+]);
+
+const objectOf = (properties: Record<string, Schema>): Schema => ({ type: 'object', properties });
+
+/** What the engine reads. A policy's sidecars and volumes have the same schemas as a pod's. */
+function podSchema(): Schema {
+  const policy = crdSchemaOf('SidecarPolicy').properties?.spec?.properties ?? {};
+  const { sidecars = {}, volumes = {}, imagePullSecrets = {}, podAnnotations = {} } = policy;
+  return objectOf({
+    metadata: METADATA,
+    spec: objectOf({
+      containers: sidecars,
+      initContainers: sidecars,
+      volumes,
+      imagePullSecrets,
+      nodeSelector: podAnnotations,
+      hostNetwork: { type: 'boolean' },
+      os: objectOf({ name: { type: 'string' } }),
+    }),
+  });
+}
+
+function templateAt(manifest: Manifest, path: string[]): PodTemplate {
+  const { value, kind } = manifest;
+  const nested = path.reduceRight((inner, field) => objectOf({ [field]: inner }), podSchema());
+  insistOnNone(manifest, typeProblems(value, objectOf({ ...nested.properties, metadata: METADATA })));
+
+  const found = path.reduce<unknown>((at, field) => (isRecord(at) ? at[field] : undefined), value);
+  const { metadata, spec } = (found ?? {}) as Partial<Pod>;
+  if (!spec?.containers?.length) {
+    const field = [...path, 'spec', 'containers'];
+    throw problemsIn(manifest, [{ path: field, message: 'a pod needs at least one container' }]);
+  }
+  // The API server works out managedFields afresh, and a controller names its own pods.
+  const { managedFields, ...sent } = metadata ?? {};
+  const { labels, annotations } = sent;
+  const kept = path.length === 0 ? sent : { labels, annotations };
+  const { name, generateName, namespace } = (value as Partial<Pod>).metadata ?? {};
+  return {
+    manifest,
+    path,
+    pod: { metadata: metadata && kept, spec },
+    owner: { kind, name: name ?? generateName ?? '' },
+    namespace: namespace || undefined,
+  };
+}
+
+export function templatesIn(manifests: Manifest[]): PodTemplate[] {
+  return manifests.flatMap((manifest) => {
+    const path = HOMES.get(manifest.apiVersion.replace(/[^/]*$/, manifest.kind));
+    return path ? [templateAt(manifest, path)] : [];
+  });
+}

@@ -1,0 +1,56 @@
+import { Composer, type CST, type Document, Lexer, Parser } from 'yaml';
+import { errorAt, type Place } from '../input-error.ts';
+import { KUBECTL_SCALARS } from './scalars.ts';
+import { countLines, type Part } from './split.ts';
+
+export const MAX_DEPTH = 100;
+/** A token costs some 200 bytes while its document is parsed. Ordinary YAML has one in 4 bytes. */
+const MAX_TOKENS = 1_500_000;
+
+export const YAML_OPTIONS = {
+  schema: 'failsafe',
+  customTags: KUBECTL_SCALARS,
+  uniqueKeys: false,
+  logLevel: 'silent',
+} as const;
+
+export function placeOf({ file, line, text }: Part, offset = 0): Place {
+  return { file, line: line + countLines(text, Math.min(offset, text.length - 1)) };
+}
+
+/** Stops at a limit while it reads, before the tree can exhaust the stack or the memory. */
+function* tokensOf(part: Part): Generator<CST.Token> {
+  const parser = new Parser();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(part.text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'error') throw errorAt(placeOf(part, token.offset), token.message);
+      yield token;
+    }
+    if (parser.stack.length > MAX_DEPTH) {
+      throw errorAt(placeOf(part, parser.offset), `nested deeper than the limit of ${MAX_DEPTH}`);
+    }
+    if (++count > MAX_TOKENS) {
+      throw errorAt(
+        placeOf(part),
+        `this document is over the limit of ${MAX_TOKENS} tokens: split it into several`,
+      );
+    }
+  }
+  yield* parser.end();
+}
+
+export function parsePart(part: Part): Document {
+  const composer = new Composer(YAML_OPTIONS);
+  let first: Error | undefined;
+  // The library would go on to collect an Error, with its stack, for each bad token.
+  Object.assign(composer, {
+    onError(at: number | number[] | { offset: number }, _: string, message: string, mild = false) {
+      const [offset] = typeof at === 'object' && 'offset' in at ? [at.offset] : [at].flat();
+      if (!mild) throw (first ??= errorAt(placeOf(part, offset), message));
+    },
+  });
+  const [document, another] = composer.compose(tokensOf(part), true, part.text.length);
+  if (another) throw errorAt(placeOf(part, another.range[0]), 'a new document needs a "---" line');
+  return document as Document;
+}

@@ -1,0 +1,62 @@
+import { errorAt } from '../input-error.ts';
+import type { Source } from '../sources.ts';
+
+/** The text of one document. */
+export interface Part extends Source {
+  /** The line of the file on which the text starts. */
+  line: number;
+  /** The `---` line before it, with any comment. */
+  separator: string;
+  format: 'yaml' | 'json';
+}
+
+export function countLines(text: string, end = text.length): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** Cuts a file where kubectl does: at `---` lines, or between JSON objects. */
+export function splitDocuments({ file, text: saved }: Source): Part[] {
+  const unix = saved.replace(/\r\n?/g, '\n');
+  const text = unix.endsWith('\n') ? unix : `${unix}\n`;
+  const objects = splitJson(text);
+  // Every second piece is a separator.
+  const pieces = objects?.flatMap((object) => ['', object]) ?? [
+    '',
+    ...text.split(/(?<=^|\n)(---[^\n]*\n)/),
+  ];
+
+  const parts: Part[] = [];
+  let line = 1;
+  for (let index = 0; index < pieces.length; index += 2) {
+    const [separator = '', text = ''] = pieces.slice(index, index + 2);
+    if (!/^(---\s*(#|$)|$)/.test(separator)) {
+      throw errorAt({ file, line }, 'only a comment can follow "---" on its line');
+    }
+    line += countLines(separator);
+    if (separator || text) parts.push({ file, text, line, separator, format: objects ? 'json' : 'yaml' });
+    line += countLines(text);
+  }
+  return parts;
+}
+
+/** The objects of a text that holds nothing else, as `jq` prints them. */
+function splitJson(text: string): string[] | undefined {
+  if (!/^\s*\{\s*"/.test(text)) return undefined;
+  const objects: string[] = [];
+  let start = 0;
+  let depth = 0;
+  let quoted = false;
+  for (const { 0: mark, index } of text.matchAll(/\\.|["{}#]/gs)) {
+    if (mark === '"') quoted = !quoted;
+    if (quoted) continue;
+    if (mark === '#') return undefined;
+    if (mark === '{' && depth++ === 0 && text.slice(start, index).trim()) return undefined;
+    if (mark === '}' && --depth === 0) {
+      objects.push(text.slice(start, index + 1));
+      start = index + 1;
+    }
+  }
+  return text.slice(start).trim() ? undefined : objects;
+}
