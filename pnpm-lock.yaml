@@ -112,6 +112,9 @@ importers:
       '@pillion/engine':
         specifier: workspace:*
         version: link:../engine
+      '@pillion/fleet':
+        specifier: workspace:*
+        version: link:../fleet
       '@pillion/kube':
         specifier: workspace:*
         version: link:../kube
@@ -133,6 +136,9 @@ importers:
       csv-stringify:
         specifier: ^6.9.0
         version: 6.9.0
+      diff:
+        specifier: ^8.0.4
+        version: 8.0.4
       eventsource-parser:
         specifier: ^3.1.1
         version: 3.1.1
@@ -157,6 +163,18 @@ importers:
       re2js:
         specifier: ^2.10.0
         version: 2.10.0
+
+  packages/fleet:
+    dependencies:
+      '@pillion/api':
+        specifier: workspace:*
+        version: link:../api
+      '@pillion/engine':
+        specifier: workspace:*
+        version: link:../engine
+      '@pillion/kube':
+        specifier: workspace:*
+        version: link:../kube
 
   packages/kube:
     dependencies:
@@ -2016,6 +2034,10 @@ packages:
   detect-newline@3.1.0:
     resolution: {integrity: sha512-TLz+x/vEXm/Y7P7wn1EJFNLxYpUD4TgMosxY6fAVJUnJMbupHBOncxyWUG9OpTaH9EBD7uFI5LfEgmMOc54DsA==}
     engines: {node: '>=8'}
+
+  diff@8.0.4:
+    resolution: {integrity: sha512-DPi0FmjiSU5EvQV0++GFDOJ9ASQUVFh5kD+OzOnYdi7n3Wpm9hWWGfB/O2blfHcMVTL5WkQXSnRiK9makhrcnw==}
+    engines: {node: '>=0.3.1'}
 
   dunder-proto@1.0.1:
     resolution: {integrity: sha512-KIN/nDJBQRcXw0MLVhZE9iQHmG68qAVIBg9CqmUYjmQIhgij9U5MFvrqkUL5FbtyyzZuOeOt0zdeRe4UY7ct+A==}
@@ -4989,6 +5011,8 @@ snapshots:
   detect-libc@2.1.2: {}
 
   detect-newline@3.1.0: {}
+
+  diff@8.0.4: {}
 
   dunder-proto@1.0.1:
     dependencies:

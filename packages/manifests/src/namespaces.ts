@@ -9,7 +9,11 @@ function textMap(map: StringMap | null | undefined): StringMap {
 }
 
 /** A namespace as the API server would store it, with the label that it gives each one. */
-export function namespaceInfo({ name = '', labels, annotations }: KubeObject['metadata']): NamespaceInfo {
+export function namespaceInfo({
+  name = '',
+  labels,
+  annotations,
+}: KubeObject['metadata']): NamespaceInfo {
   return {
     name,
     labels: { ...textMap(labels), 'kubernetes.io/metadata.name': name },

@@ -16,7 +16,9 @@ function isPolicy({ apiVersion, kind }: Manifest): boolean {
 function readPolicy(manifest: Manifest, defaultNamespace: string): Policy {
   const kind = POLICY_KINDS.find((known) => known === manifest.kind);
   if (!kind || manifest.apiVersion !== API_VERSION) {
-    const [field, wanted] = kind ? ['apiVersion', API_VERSION] : ['kind', POLICY_KINDS.join(' or ')];
+    const [field, wanted] = kind
+      ? ['apiVersion', API_VERSION]
+      : ['kind', POLICY_KINDS.join(' or ')];
     throw problemsIn(manifest, [{ path: [field], message: `must be ${wanted}` }]);
   }
   const crd = crdSchemaOf(kind);
@@ -30,7 +32,8 @@ function readPolicy(manifest: Manifest, defaultNamespace: string): Policy {
   const policy = asStored(written, schema) as Policy;
   insistOnNone(manifest, ruleProblems(policy, schema));
 
-  const namespace = kind === 'SidecarPolicy' ? policy.metadata.namespace || defaultNamespace : undefined;
+  const namespace =
+    kind === 'SidecarPolicy' ? policy.metadata.namespace || defaultNamespace : undefined;
   return { ...policy, kind, metadata: { ...policy.metadata, namespace } };
 }
 

@@ -1,5 +1,11 @@
 import { KEYS, type NamespaceInfo, type Pod, readSwitch } from '@pillion/api';
-import { type CompiledPolicy, explain, injectNothing, type Outcome, PolicySet } from '@pillion/engine';
+import {
+  type CompiledPolicy,
+  explain,
+  injectNothing,
+  type Outcome,
+  PolicySet,
+} from '@pillion/engine';
 import type { Input } from './manifest.ts';
 import { namespaceInfo } from './namespaces.ts';
 import { type Format, print } from './print.ts';

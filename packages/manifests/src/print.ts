@@ -17,9 +17,16 @@ function toJson(value: unknown, margin = '\n'): string {
   const inner = `${margin}  `;
   const wrap = (open: string, items: string[], close: string): string =>
     items.length > 0 ? open + inner + items.join(`,${inner}`) + margin + close : open + close;
-  if (Array.isArray(value)) return wrap('[', value.map((item) => toJson(item, inner)), ']');
+  if (Array.isArray(value))
+    return wrap(
+      '[',
+      value.map((item) => toJson(item, inner)),
+      ']',
+    );
   if (!isRecord(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value);
-  const fields = Object.entries(value).map(([key, item]) => `${toJson(key)}: ${toJson(item, inner)}`);
+  const fields = Object.entries(value).map(
+    ([key, item]) => `${toJson(key)}: ${toJson(item, inner)}`,
+  );
   return wrap('{', fields, '}');
 }
 

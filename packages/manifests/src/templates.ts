@@ -1,9 +1,9 @@
-import { crdSchemaOf, type Pod, type Schema } from '@pillion/api';
+import type { Pod, Schema } from '@pillion/api';
 import type { Workload } from '@pillion/engine';
 import type { FieldPath } from './input-error.ts';
 import { insistOnNone, isRecord, type Manifest, problemsIn } from './manifest.ts';
 import { typeProblems } from './schema/check.ts';
-import { METADATA } from './schema/metadata.ts';
+import { METADATA, TEXT, TEXT_MAP } from './schema/metadata.ts';
 
 /** A pod, or the template from which a controller makes them. */
 export interface PodTemplate {
@@ -33,28 +33,40 @@ const HOMES = new Map<string, string[]>([
 
 const objectOf = (properties: Record<string, Schema>): Schema => ({ type: 'object', properties });
 
-/** What the engine reads. A policy's sidecars and volumes have the same schemas as a pod's. */
-function podSchema(): Schema {
-  const policy = crdSchemaOf('SidecarPolicy').properties?.spec?.properties ?? {};
-  const { sidecars = {}, volumes = {}, imagePullSecrets = {}, podAnnotations = {} } = policy;
-  return objectOf({
-    metadata: METADATA,
-    spec: objectOf({
-      containers: sidecars,
-      initContainers: sidecars,
-      volumes,
-      imagePullSecrets,
-      nodeSelector: podAnnotations,
-      hostNetwork: { type: 'boolean' },
-      os: objectOf({ name: { type: 'string' } }),
-    }),
-  });
-}
+const listOf = (properties: Record<string, Schema>): Schema => ({
+  type: 'array',
+  items: objectOf(properties),
+});
+
+const CONTAINERS = listOf({
+  name: TEXT,
+  image: TEXT,
+  env: listOf({ name: TEXT, value: TEXT }),
+  ports: listOf({ containerPort: { type: 'integer' } }),
+  volumeMounts: listOf({ name: TEXT, mountPath: TEXT }),
+});
+
+/** What the engine reads. The rest of a pod is the API server's to check. */
+const POD = objectOf({
+  metadata: METADATA,
+  spec: objectOf({
+    containers: CONTAINERS,
+    initContainers: CONTAINERS,
+    volumes: listOf({ name: TEXT }),
+    imagePullSecrets: listOf({ name: TEXT }),
+    nodeSelector: TEXT_MAP,
+    hostNetwork: { type: 'boolean' },
+    os: objectOf({ name: TEXT }),
+  }),
+});
 
 function templateAt(manifest: Manifest, path: string[]): PodTemplate {
   const { value, kind } = manifest;
-  const nested = path.reduceRight((inner, field) => objectOf({ [field]: inner }), podSchema());
-  insistOnNone(manifest, typeProblems(value, objectOf({ ...nested.properties, metadata: METADATA })));
+  const nested = path.reduceRight((inner, field) => objectOf({ [field]: inner }), POD);
+  insistOnNone(
+    manifest,
+    typeProblems(value, objectOf({ ...nested.properties, metadata: METADATA })),
+  );
 
   const found = path.reduce<unknown>((at, field) => (isRecord(at) ? at[field] : undefined), value);
   const { metadata, spec } = (found ?? {}) as Partial<Pod>;

@@ -35,7 +35,11 @@ function wrongType(value: unknown, schema: Schema): string | undefined {
 
 function* textFaults(text: string, { pattern, minLength, maxLength }: Schema): Generator<string> {
   if (minLength && text === '') yield 'cannot be empty';
-  if (maxLength && text.length > maxLength && [...text.slice(0, 2 * maxLength + 1)].length > maxLength) {
+  if (
+    maxLength &&
+    text.length > maxLength &&
+    [...text.slice(0, 2 * maxLength + 1)].length > maxLength
+  ) {
     yield `is over the limit of ${maxLength} characters`;
   } else if (pattern && !new RegExp(pattern).test(text)) yield `must match ${pattern}`;
 }
@@ -71,13 +75,20 @@ function* duplicates(items: unknown[], field: string, path: FieldPath): Generato
   }
 }
 
-function* fieldProblems(object: Record<string, unknown>, schema: Schema, path: FieldPath): Generator<Problem> {
+function* fieldProblems(
+  object: Record<string, unknown>,
+  schema: Schema,
+  path: FieldPath,
+): Generator<Problem> {
   const known = Object.keys(schema.properties ?? {});
   const isOpen = schema.additionalProperties ?? schema['x-kubernetes-preserve-unknown-fields'];
   for (const field of isOpen ? [] : Object.keys(object)) {
     if (known.includes(field)) continue;
     const meant = closestTo(field, known);
-    yield { path: [...path, field], message: `unknown field${meant ? `: did you mean ${meant}?` : ''}` };
+    yield {
+      path: [...path, field],
+      message: `unknown field${meant ? `: did you mean ${meant}?` : ''}`,
+    };
   }
   for (const field of schema.required ?? []) {
     if (object[field] == null) yield { path: [...path, field], message: 'is required' };

@@ -17,14 +17,14 @@ function schemaOfField(schema: Schema, field: string): Schema | undefined {
 export function* fieldsOf(value: unknown, schema: Schema, path: FieldPath = []): Generator<Field> {
   yield { value, schema, path };
   if (Array.isArray(value) && schema.items) {
-    for (const [index, item] of value.entries()) yield* fieldsOf(item, schema.items, [...path, index]);
+    for (const [index, item] of value.entries())
+      yield* fieldsOf(item, schema.items, [...path, index]);
   }
   for (const [field, item] of isRecord(value) ? Object.entries(value) : []) {
     const below = schemaOfField(schema, field);
     if (below && item !== null) yield* fieldsOf(item, below, [...path, field]);
   }
 }
-
 
 /** What the API server would store: null fields dropped, and defaults filled in. */
 export function asStored(value: unknown, schema: Schema = {}): unknown {

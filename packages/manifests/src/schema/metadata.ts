@@ -1,7 +1,7 @@
 import type { Schema } from '@pillion/api';
 
-const text: Schema = { type: 'string' };
-const textMap: Schema = { type: 'object', additionalProperties: text };
+export const TEXT: Schema = { type: 'string' };
+export const TEXT_MAP: Schema = { type: 'object', additionalProperties: TEXT };
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 
 const SET_BY_THE_CLUSTER = [
@@ -22,14 +22,14 @@ export const METADATA: Schema = {
   type: 'object',
   required: ['name'],
   properties: {
-    name: { ...text, maxLength: 253, pattern: `^${LABEL}(\\.${LABEL})*$` },
-    generateName: text,
-    namespace: { ...text, maxLength: 63, pattern: `^(${LABEL})?$` },
-    labels: textMap,
-    annotations: textMap,
+    name: { ...TEXT, maxLength: 253, pattern: `^${LABEL}(\\.${LABEL})*$` },
+    generateName: TEXT,
+    namespace: { ...TEXT, maxLength: 63, pattern: `^(${LABEL})?$` },
+    labels: TEXT_MAP,
+    annotations: TEXT_MAP,
     ownerReferences: {
       type: 'array',
-      items: { ...anything, type: 'object', properties: { kind: text, name: text } },
+      items: { ...anything, type: 'object', properties: { kind: TEXT, name: TEXT } },
     },
     ...Object.fromEntries(SET_BY_THE_CLUSTER.map((field) => [field, anything])),
   },

@@ -5,7 +5,12 @@ import type { Scalar, ScalarTag } from 'yaml';
 const TRUE = 'y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON';
 const FALSE = 'n|N|no|No|NO|false|False|FALSE|off|Off|OFF';
 
-function tag(name: string, jsType: string, test: RegExp, read: (text: string) => unknown): ScalarTag {
+function tag(
+  name: string,
+  jsType: string,
+  test: RegExp,
+  read: (text: string) => unknown,
+): ScalarTag {
   return {
     tag: `tag:yaml.org,2002:${name}`,
     default: true,
@@ -36,12 +41,7 @@ export const KUBECTL_SCALARS: ScalarTag[] = [
   tag('null', 'null', /^(~|null|Null|NULL|)$/, () => null),
   tag('bool', 'boolean', new RegExp(`^(${TRUE}|${FALSE})$`), (text) => /^(y|t|on)/i.test(text)),
   tag('int', 'bigint', /^([-+]_*)?(\d[\d_]*|0[xob][\da-f_]+)$/i, readInteger),
-  tag(
-    'float',
-    'number',
-    /^([-+]_*)?(\.\d[\d_]*|\d[\d_]*(\.[\d_]*)?)(e[-+]?[\d_]+)?$/i,
-    readFloat,
-  ),
+  tag('float', 'number', /^([-+]_*)?(\.\d[\d_]*|\d[\d_]*(\.[\d_]*)?)(e[-+]?[\d_]+)?$/i, readFloat),
   tag('float', 'number', /^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/, () => NaN),
   {
     tag: 'tag:yaml.org,2002:binary',

@@ -35,7 +35,8 @@ export function splitDocuments({ file, text: saved }: Source): Part[] {
       throw errorAt({ file, line }, 'only a comment can follow "---" on its line');
     }
     line += countLines(separator);
-    if (separator || text) parts.push({ file, text, line, separator, format: objects ? 'json' : 'yaml' });
+    if (separator || text)
+      parts.push({ file, text, line, separator, format: objects ? 'json' : 'yaml' });
     line += countLines(text);
   }
   return parts;

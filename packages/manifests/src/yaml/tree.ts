@@ -40,7 +40,9 @@ export function offsetOf(document: Document, path: FieldPath): number {
 
 /** One operation of a JSON patch. */
 export function applyEdit(document: Document, { op, path, value }: Edit): void {
-  const parent = path.slice(0, -1).reduce<unknown>((at, field) => step(at, field).node, document.contents);
+  const parent = path
+    .slice(0, -1)
+    .reduce<unknown>((at, field) => step(at, field).node, document.contents);
   const field = String(path.at(-1));
   const node = document.createNode(value, { aliasDuplicateObjects: false });
   if (!isSeq(parent) && !isMap(parent)) throw new TypeError(`no parent for ${path.join('/')}`);

@@ -1,0 +1,146 @@
+// Requests that take the real path through the API server, and store nothing.
+import {
+  API_VERSION,
+  KEYS,
+  type NamespaceInfo,
+  parsePodStatus,
+  type Pod,
+  type Policy,
+} from '@pillion/api';
+import {
+  type CompiledPolicy,
+  compilePolicy,
+  inject,
+  isInScope,
+  isOptedIn,
+  policiesInScope,
+} from '@pillion/engine';
+import { type KubeClient, KubeError, pathOf, PODS, policyResource } from '@pillion/kube';
+import { type Check, failed, type Finding, ok, skipped, warning } from './check.ts';
+import { titleOf } from './settings.ts';
+import { trialPods } from './trial-pod.ts';
+
+const DRY_RUN = { dryRun: 'All' };
+const NAMESPACES_TRIED = 5;
+const SEE_REASONS = 'docs/reasons.md says what to do about each reason';
+const UNREACHED =
+  'the admission service is down, or the API server cannot reach it or does not trust it';
+
+/** Only a policy replica can refuse a broken policy, so a refusal has come the whole way. */
+export const roundTrip: Check = {
+  name: 'round-trip',
+  async run({ kube }) {
+    const kind = 'ClusterSidecarPolicy';
+    const spec = { when: '(', podAnnotations: { check: '' } };
+    const body = {
+      apiVersion: API_VERSION,
+      kind,
+      metadata: { generateName: 'pillion-check-' },
+      spec,
+    };
+    try {
+      const { headers } = (
+        await kube.open('POST', pathOf(policyResource(kind)), { body, query: DRY_RUN })
+      ).resume();
+      const [, said] = /"(pillion: .*)"/.exec(headers.warning ?? '') ?? [];
+      return [
+        said
+          ? failed(said, 'look at NATS and the policy service')
+          : failed('a trial policy was not checked', UNREACHED),
+      ];
+    } catch (error) {
+      if (!(error instanceof KubeError) || !error.message.includes('spec.when')) throw error;
+      return [ok('the API server reaches admission, and admission reaches policy over NATS')];
+    }
+  },
+};
+
+interface Trial {
+  pod: Pod;
+  namespace: NamespaceInfo;
+}
+
+/** A pod that the policy selects, by the engine's word. Failing that, one that it refuses. */
+async function findTrial(
+  kube: KubeClient,
+  policy: CompiledPolicy,
+  all: CompiledPolicy[],
+  namespaces: NamespaceInfo[],
+): Promise<Trial | undefined> {
+  let refused: Trial | undefined;
+  for (const namespace of namespaces.slice(0, NAMESPACES_TRIED)) {
+    const policies = policiesInScope(all, namespace);
+    let isMadeUp = true;
+    for await (const pod of trialPods(kube, policy, namespace)) {
+      const outcome = inject({ pod, namespace, policies });
+      const decision = outcome.decisions.find((each) => each.policy === policy);
+      if (outcome.allowed && decision && decision.result !== 'unselected')
+        return { pod, namespace };
+      // A made-up pod may only lack what the policy's expressions look for.
+      if (decision?.result === 'refused' && !isMadeUp) refused ??= { pod, namespace };
+      isMadeUp = false;
+    }
+  }
+  return refused;
+}
+
+async function tryPolicy(
+  kube: KubeClient,
+  title: string,
+  policy: CompiledPolicy,
+  { pod, namespace }: Trial,
+): Promise<Finding> {
+  const subject = `${title}, in ${namespace.name}`;
+  try {
+    const path = pathOf(PODS, { namespace: namespace.name });
+    const { metadata } = await kube.create<Pod>(path, pod, { query: DRY_RUN });
+    const entry = parsePodStatus(metadata?.annotations?.[KEYS.status])?.policies.find(
+      ({ kind, name }) => kind === policy.kind && name === policy.name,
+    );
+    if (entry?.revision === policy.revision) return ok(`${subject}: ${entry.reason}`);
+    return failed(
+      `${subject}: a pod did not get its latest revision`,
+      'unless it was saved a moment ago, see the other checks',
+    );
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    const [refusal] = /pillion: .*/.exec(error.message) ?? [];
+    if (refusal) return failed(`${subject}: ${refusal}`, SEE_REASONS);
+    // The rest of this message is the webhook's address, with its secret prefix.
+    const [call] = /failed calling webhook "[^"]*"/.exec(error.message) ?? [];
+    if (call) return failed(`${subject}: ${call}`, UNREACHED);
+    return warning(
+      `${subject}: ${error.message}`,
+      'if this is about an injected container, real pods are rejected too',
+    );
+  }
+}
+
+export const dryRunPods: Check = {
+  name: 'dry-run-pods',
+  async run(installation) {
+    const { kube } = installation;
+    const isExcluded = await installation.exclusion();
+    const optedIn = (await installation.namespaces()).filter(
+      (each) => isOptedIn(each) && !isExcluded(each.name),
+    );
+    const compiled = new Map<CompiledPolicy, Policy>(
+      (await installation.policies()).map((each) => [compilePolicy(each), each]),
+    );
+
+    const findings: Finding[] = [];
+    for (const [policy, stored] of compiled) {
+      const title = titleOf(stored);
+      const namespaces = optedIn.filter((namespace) => isInScope(policy, namespace));
+      const trial = await findTrial(kube, policy, [...compiled.keys()], namespaces);
+      const lack =
+        namespaces.length > 0
+          ? 'no pod to try it on was found'
+          : 'it covers no namespace that has opted in';
+      findings.push(
+        trial ? await tryPolicy(kube, title, policy, trial) : skipped(`${title}: ${lack}`),
+      );
+    }
+    return findings.length > 0 ? findings : [skipped('there are no policies')];
+  },
+};

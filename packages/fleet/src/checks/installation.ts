@@ -1,0 +1,68 @@
+import { text } from 'node:stream/consumers';
+import type { NamespaceInfo, Policy } from '@pillion/api';
+import { hasCode, type KubeClient, pathOf, PODS } from '@pillion/kube';
+import {
+  listPolicies,
+  readExclusion,
+  readNamespaces,
+  readWebhooks,
+  type Webhook,
+} from '../cluster.ts';
+import { type RunningPod, runningPods } from '../pods.ts';
+
+export type Component = 'admission' | 'policy' | 'audit' | 'nats';
+
+const HEALTH_TIMEOUT_MS = 3000;
+
+function once<T>(read: () => Promise<T>): () => Promise<T> {
+  let reading: Promise<T> | undefined;
+  return () => (reading ??= read());
+}
+
+/** What the checks read of a cluster, each part once and only if it is wanted. */
+export class Installation {
+  constructor(readonly kube: KubeClient) {}
+
+  readonly webhooks = once<Webhook[]>(async () => [
+    ...(await readWebhooks(this.kube, 'mutating')),
+    ...(await readWebhooks(this.kube, 'validating')),
+  ]);
+  readonly policies = once<Policy[]>(() => listPolicies(this.kube));
+  readonly namespaces = once<NamespaceInfo[]>(() => readNamespaces(this.kube));
+  readonly exclusion = once(() => readExclusion(this.kube));
+
+  /** Pillion's own namespace. There is none when the services run outside the cluster. */
+  async home(): Promise<string | undefined> {
+    return (await this.webhooks())[0]?.clientConfig.service?.namespace;
+  }
+
+  async pods(component: Component): Promise<RunningPod[]> {
+    const selector = `app.kubernetes.io/name=pillion,app.kubernetes.io/component=${component}`;
+    const pods: RunningPod[] = [];
+    for await (const pod of runningPods(this.kube, await this.home(), selector)) pods.push(pod);
+    return pods;
+  }
+
+  /** The answer of a pod's health port, through the API server. A NetworkPolicy can keep it back. */
+  async ask(
+    { metadata, spec }: RunningPod,
+    page: 'readyz' | 'metrics',
+  ): Promise<string | undefined> {
+    const port = spec.containers
+      .flatMap(({ ports }) => ports ?? [])
+      .find(({ name }) => name === 'health');
+    if (!port) return undefined;
+    const path = `${pathOf(PODS, metadata)}:${port.containerPort}/proxy/${page}`;
+    try {
+      return await text(await this.kube.open('GET', path, { timeoutMs: HEALTH_TIMEOUT_MS }));
+    } catch (error) {
+      return page === 'readyz' && hasCode(error, 503) ? (error as Error).message : undefined;
+    }
+  }
+}
+
+export function isReady({ status }: RunningPod): boolean {
+  return Boolean(
+    status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True'),
+  );
+}

@@ -1,0 +1,44 @@
+import { hasCode, type KubeClient, KubeError } from '@pillion/kube';
+import { NotInstalledError } from '../cluster.ts';
+import { type Check, failed, type Finding, skipped, warning } from './check.ts';
+import { dryRunPods, roundTrip } from './dry-runs.ts';
+import { Installation } from './installation.ts';
+import { caBundle, crds, webhooks } from './registration.ts';
+import { auditBacklog, certificate, nats, services } from './services.ts';
+import { bypass, optIn, policies, required } from './settings.ts';
+
+/** A cause comes before its effects. */
+const CHECKS: Check[] = [
+  crds,
+  webhooks,
+  caBundle,
+  services,
+  certificate,
+  nats,
+  roundTrip,
+  auditBacklog,
+  policies,
+  optIn,
+  required,
+  bypass,
+  dryRunPods,
+];
+
+export type CheckResult = Finding & { check: string };
+
+function afterError(error: unknown): Finding[] {
+  if (error instanceof NotInstalledError || hasCode(error, 404))
+    return [skipped('the CRDs are missing')];
+  if (!(error instanceof KubeError) || error.code === 401) throw error;
+  return error.code === 403
+    ? [warning(`not checked: ${error.message}`, 'run this as an administrator of the cluster')]
+    : [failed(error.message, "the API server gave this error: read the API server's log")];
+}
+
+export async function* runChecks(kube: KubeClient): AsyncGenerator<CheckResult> {
+  const installation = new Installation(kube);
+  for (const check of CHECKS) {
+    const findings = await check.run(installation).catch(afterError);
+    yield* findings.map((finding) => ({ check: check.name, ...finding }));
+  }
+}

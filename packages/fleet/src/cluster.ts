@@ -1,0 +1,99 @@
+import {
+  KEYS,
+  type KubeObject,
+  type LabelSelector,
+  type NamespaceInfo,
+  type Policy,
+  type PolicyKind,
+} from '@pillion/api';
+import { type CompiledPolicy, compilePolicy, matchesSelector } from '@pillion/engine';
+import { hasCode, type KubeClient, NAMESPACES, pathOf, policyResource } from '@pillion/kube';
+
+export class NotInstalledError extends Error {
+  override name = 'NotInstalledError';
+}
+
+export interface Webhook {
+  name: string;
+  failurePolicy?: string;
+  namespaceSelector?: LabelSelector;
+  clientConfig: {
+    url?: string;
+    service?: { namespace: string; name: string; path?: string };
+    caBundle?: string;
+  };
+}
+
+export async function readWebhooks(
+  kube: KubeClient,
+  type: 'mutating' | 'validating',
+): Promise<Webhook[]> {
+  const resource = {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    plural: `${type}webhookconfigurations`,
+  };
+  const found = await kube.find<{ webhooks?: Webhook[] }>(pathOf(resource, { name: 'pillion' }));
+  return found?.webhooks ?? [];
+}
+
+async function listKind(kube: KubeClient, kind: PolicyKind, namespace?: string): Promise<Policy[]> {
+  try {
+    return await kube.list<Policy>(pathOf(policyResource(kind), { namespace }));
+  } catch (cause) {
+    if (!hasCode(cause, 404)) throw cause;
+    throw new NotInstalledError(
+      `the cluster at ${kube.server} has no ${kind} resource: is Pillion installed?`,
+      { cause },
+    );
+  }
+}
+
+/** The cluster policies, and those of these namespaces or of all. */
+export async function listPolicies(kube: KubeClient, namespaces?: string[]): Promise<Policy[]> {
+  const policies = await listKind(kube, 'ClusterSidecarPolicy');
+  for (const namespace of namespaces ?? [undefined]) {
+    policies.push(...(await listKind(kube, 'SidecarPolicy', namespace)));
+  }
+  return policies;
+}
+
+export async function readPolicies(
+  kube: KubeClient,
+  namespaces?: string[],
+): Promise<CompiledPolicy[]> {
+  return (await listPolicies(kube, namespaces)).map(compilePolicy);
+}
+
+function infoOf({ metadata: { name = '', labels, annotations } }: KubeObject): NamespaceInfo {
+  return { name, labels: labels ?? {}, annotations: annotations ?? {} };
+}
+
+export async function findNamespace(
+  kube: KubeClient,
+  name: string,
+): Promise<NamespaceInfo | undefined> {
+  const found = await kube.find<KubeObject>(pathOf(NAMESPACES, { name }));
+  return found && infoOf(found);
+}
+
+/** One namespace, which must exist, or all of them. */
+export async function readNamespaces(kube: KubeClient, name?: string): Promise<NamespaceInfo[]> {
+  if (name) return [infoOf(await kube.get(pathOf(NAMESPACES, { name })))];
+  return (await kube.list<KubeObject>(pathOf(NAMESPACES))).map(infoOf);
+}
+
+/** Tells the namespaces that the webhooks never see, whatever their labels. */
+export async function readExclusion(kube: KubeClient): Promise<(name: string) => boolean> {
+  // A tenant may not read the webhooks, and then only the fixed exclusion is known.
+  const [webhook] = await readWebhooks(kube, 'mutating').catch((error: unknown) => {
+    if (hasCode(error, 403)) return [];
+    throw error;
+  });
+  const optedIn = { [KEYS.injection]: 'enabled' };
+  return (name) =>
+    name === 'kube-system' ||
+    !matchesSelector(webhook?.namespaceSelector, {
+      ...optedIn,
+      'kubernetes.io/metadata.name': name,
+    });
+}
