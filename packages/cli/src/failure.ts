@@ -1,4 +1,5 @@
 import { CommanderError } from 'commander';
+import { printable } from './colour.ts';
 
 export const EXIT = { ok: 0, finding: 1, usage: 2 } as const;
 
@@ -8,13 +9,14 @@ export class UsageError extends Error {
 }
 
 /** By name, since importing their classes would load every package for every command. */
-const USER_ERRORS = new Set(['UsageError', 'SettingsError']);
+const USER_ERRORS = new Set(['UsageError', 'SettingsError', 'InputError']);
 
 /** Says what went wrong, and returns the exit status. Only a bug gets a stack trace. */
 export function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   const { name, message, stack } = error instanceof Error ? error : new Error(String(error));
   const isBug = error instanceof TypeError || error instanceof ReferenceError;
-  process.stderr.write(`pillion: ${isBug ? stack : message}\n`);
+  const lines = String(isBug ? stack : message).split('\n');
+  process.stderr.write(`pillion: ${lines.map(printable).join('\n')}\n`);
   return USER_ERRORS.has(name) ? EXIT.usage : EXIT.finding;
 }

@@ -5,11 +5,13 @@ export interface CommandModule {
   define(command: Command, args: string[]): void | Promise<void>;
 }
 
+export type Loaders = Record<string, () => Promise<CommandModule>>;
+
 /** Loads only the command that is about to run, or all of them for help. */
 export async function addCommands(
   parent: Command,
   [wanted = '', ...args]: string[],
-  loaders: Record<string, () => Promise<CommandModule>>,
+  loaders: Loaders,
 ): Promise<void> {
   for (const [name, load] of Object.entries(loaders)) {
     if (Object.hasOwn(loaders, wanted) && name !== wanted) continue;

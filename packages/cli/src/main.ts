@@ -4,6 +4,19 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { reportFailure } from './failure.ts';
 import { addCommands } from './lazy-commands.ts';
 
+const COMMANDS = {
+  inject: () => import('./commands/inject.ts'),
+  explain: () => import('./commands/explain.ts'),
+  status: () => import('./commands/status.ts'),
+  restart: () => import('./commands/restart.ts'),
+  check: () => import('./commands/check.ts'),
+  audit: () => import('./commands/audit.ts'),
+  serve: () => import('./commands/serve.ts'),
+  dev: () => import('./commands/dev.ts'),
+  bootstrap: () => import('./commands/bootstrap.ts'),
+  completion: () => import('./commands/completion.ts'),
+};
+
 const program = new Command('pillion')
   .description('Puts sidecars into Kubernetes pods, and remembers every decision.')
   .version(manifest.version)
@@ -15,13 +28,13 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await addCommands(program, process.argv.slice(2), {
-    audit: () => import('./commands/audit.ts'),
-    serve: () => import('./commands/serve.ts'),
-    dev: () => import('./commands/dev.ts'),
-    bootstrap: () => import('./commands/bootstrap.ts'),
-  });
-  await program.parseAsync();
+  const args = process.argv.slice(2);
+  if (args[0] === '__complete') {
+    await (await import('./candidates.ts')).printCandidates(program, args.slice(1), COMMANDS);
+  } else {
+    await addCommands(program, args, COMMANDS);
+    await program.parseAsync();
+  }
 } catch (error) {
   process.exit(reportFailure(error));
 }

@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import { formatReason } from '@pillion/api';
+import { type Format, printInjected, whereIs } from '@pillion/manifests';
+import { EXIT, UsageError } from '../failure.ts';
+import { examples } from '../help.ts';
+import { addPreviewFlags, load, nameOf, type PreviewFlags } from '../offline/load.ts';
+import { outputOption, say, warn } from '../output.ts';
+
+async function inject(flags: PreviewFlags & { output?: Format }): Promise<void> {
+  if (!flags.filename) throw new UsageError('say what to inject, with -f FILE');
+  const { input, previews } = await load(flags);
+  for (const preview of previews) {
+    const { outcome, template } = preview;
+    if (outcome.allowed) {
+      for (const text of outcome.warnings) warn(`${nameOf(preview)}: ${text}`);
+    } else {
+      const refusal = formatReason(outcome.reason, outcome.message);
+      say(`${whereIs(template.manifest)}: ${nameOf(preview)}: ${refusal}`);
+      process.exitCode = EXIT.finding;
+    }
+  }
+  // Nothing at all after a refusal, since what reads this may well be `kubectl apply`.
+  if (process.exitCode) return;
+  const isJson = input.parts.every(({ format }) => format === 'json');
+  process.stdout.write(printInjected(input, previews, flags.output ?? (isJson ? 'json' : 'yaml')));
+}
+
+export function define(command: Command): void {
+  addPreviewFlags(command)
+    .description('print manifests with their sidecars, as if their namespace had opted in')
+    .addOption(outputOption(['yaml', 'json'], "the format (default: the input's)"))
+    .addHelpText(
+      'after',
+      examples({
+        'Preview a policy, with no cluster': 'pillion inject -f app.yaml --policy mesh.yaml',
+        "Use the cluster's policies": 'helm template web ./chart | pillion inject -f - -n shop',
+        'Check in CI that no pod would be refused': 'pillion inject -R -f apps --policy policies',
+      }),
+    )
+    .action(inject);
+}

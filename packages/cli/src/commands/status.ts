@@ -1,0 +1,118 @@
+import type { Command } from 'commander';
+import { KEYS } from '@pillion/api';
+import { type CompiledPolicy, findClash, isOptedIn } from '@pillion/engine';
+import { type State, STATES, type Survey, survey, type WorkloadStatus } from '@pillion/fleet';
+import { parseSources, policiesIn, SourceReader } from '@pillion/manifests';
+import type { Colour } from '../colour.ts';
+import { EXIT } from '../failure.ts';
+import { describeChanges } from '../fleet/changes.ts';
+import { examples } from '../help.ts';
+import {
+  addKubeFlags,
+  addScopeFlags,
+  connect,
+  type KubeFlags,
+  type ScopeFlags,
+  scopeOf,
+} from '../kube-flags.ts';
+import { addPolicyFlags, type PolicyFlags } from '../offline/input-flags.ts';
+import { counted, outputOption, printData, say, warn } from '../output.ts';
+import { Table } from '../table.ts';
+
+type Flags = KubeFlags & ScopeFlags & PolicyFlags & { output?: 'json' | 'yaml' | 'wide' };
+
+const COLOURS: Record<State, Colour> = {
+  current: 'green',
+  stale: 'yellow',
+  obsolete: 'yellow',
+  missing: 'red',
+  refused: 'red',
+};
+
+function formatTable(workloads: WorkloadStatus[], { allNamespaces, output }: Flags): string {
+  const shown = <T>(columns: T[]): T[] =>
+    columns.filter(
+      (_, index) => (index > 0 || allNamespaces) && (index !== 4 || output === 'wide'),
+    );
+  const rows = workloads.map((workload) => {
+    const { namespace, kind, name, state, pods, currentPods, changes } = workload;
+    const revisions = new Set(changes.map(({ policy }) => `${policy.name}@${policy.revision}`));
+    return shown([
+      namespace,
+      `${kind}/${name}`,
+      { text: state, colour: COLOURS[state] },
+      `${currentPods}/${pods}`,
+      [...revisions].join(),
+      describeChanges(workload),
+    ]);
+  });
+  return new Table(
+    shown(['NAMESPACE', 'WORKLOAD', 'STATE', 'CURRENT', 'REVISIONS', 'CHANGES']),
+  ).format(rows);
+}
+
+function summaryOf({ workloads, namespaces }: Survey, isProposal: boolean): string {
+  const counts = STATES.flatMap((state) => {
+    const { length } = workloads.filter((workload) => workload.state === state);
+    return length > 0 ? [`${length} ${state}`] : [];
+  }).join(', ');
+  const total = counted(workloads.length, 'workload');
+  if (counts) return isProposal ? `This would affect ${total}: ${counts}.` : `${total}: ${counts}.`;
+  if (!namespaces.some(isOptedIn)) {
+    const which =
+      namespaces.length === 1 ? `The namespace ${namespaces[0]?.name} has not` : 'No namespace has';
+    return `${which} opted in with the label ${KEYS.injection}=enabled. -A looks at every namespace.`;
+  }
+  return isProposal ? 'This would affect no running workload.' : 'No pods are running.';
+}
+
+/** What the table cannot show, since it changes no pod. */
+function warnAbout(proposed: CompiledPolicy[], { policies, namespaces }: Survey): void {
+  const labelsOf = (name: string): Record<string, string> | undefined =>
+    namespaces.find((namespace) => namespace.name === name)?.labels;
+  for (const policy of proposed) {
+    if (policy.spec.mode === 'Preview') warn(`${policy.title} is in Preview, and adds nothing`);
+    for (const other of policies) {
+      const clash = other !== policy && findClash(policy, other, labelsOf);
+      if (clash && clash.certain)
+        warn(`${policy.title} and ${other.title} both define ${clash.what}`);
+    }
+  }
+}
+
+async function status(flags: Flags): Promise<void> {
+  const files = flags.policy && parseSources(await new SourceReader(flags).read(flags.policy));
+  const kube = await connect(flags);
+  const proposed = files && policiesIn(files.manifests, flags.namespace ?? kube.namespace);
+  const found = await survey(kube, { namespace: scopeOf(flags, kube), proposed });
+  const { workloads } = found;
+
+  warnAbout(proposed ?? [], found);
+  if (flags.output === 'json' || flags.output === 'yaml') {
+    await printData({ items: workloads }, flags.output);
+  } else {
+    if (workloads.length > 0) process.stdout.write(`${formatTable(workloads, flags)}\n`);
+    say(summaryOf(found, proposed !== undefined));
+  }
+  const isOff = ({ state, failing }: WorkloadStatus): boolean =>
+    state !== 'current' || failing.length > 0;
+  if (workloads.some(isOff)) process.exitCode = EXIT.finding;
+}
+
+export function define(command: Command): void {
+  addScopeFlags(command);
+  addPolicyFlags(command, 'show what applying these policies would change');
+  addKubeFlags(command)
+    .description('list the workloads whose running pods are stale or lack sidecars')
+    .addOption(outputOption(['json', 'yaml', 'wide']))
+    .addHelpText(
+      'after',
+      examples({
+        'What is out of date?': 'pillion status -A',
+        'What would this edit change, and which pods would be refused?':
+          'pillion status -A --policy mesh.yaml',
+        'For a script; the exit status is 1 when anything is off': 'pillion status -n shop -o json',
+      }),
+    )
+    .action(status);
+}

@@ -1,0 +1,28 @@
+import type { InjectedContainer } from '@pillion/api';
+import type { Drift } from '@pillion/engine';
+import type { WorkloadStatus } from '@pillion/fleet';
+
+function differences(from: InjectedContainer[], to: InjectedContainer[]): string[] {
+  const imageIn = (list: InjectedContainer[], name: string): string =>
+    list.find((each) => each.name === name)?.image ?? 'none';
+  return [...new Set([...from, ...to].map(({ name }) => name))]
+    .filter((name) => imageIn(from, name) !== imageIn(to, name))
+    .map((name) => `${name} ${imageIn(from, name)} → ${imageIn(to, name)}`);
+}
+
+const WITHOUT_IMAGES: Record<Drift['state'], string> = {
+  stale: 'settings changed',
+  missing: 'not applied',
+  obsolete: 'no longer applies',
+};
+
+/** Such as `mesh: proxy envoy:1 → envoy:2`. */
+export function describeChanges({ refusal, changes, failing }: WorkloadStatus): string {
+  if (refusal) return `${refusal.reason}: ${refusal.message}`;
+  const described = changes.map(
+    ({ state, policy, from, to }) =>
+      `${policy.name}: ${differences(from, to).join(', ') || WITHOUT_IMAGES[state]}`,
+  );
+  const stuck = failing.map(({ name }) => `${name}: a container cannot start`);
+  return [...new Set([...described, ...stuck])].join('; ');
+}

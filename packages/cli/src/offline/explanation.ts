@@ -1,0 +1,95 @@
+import { structuredPatch } from 'diff';
+import { KEYS, type Pod, type Reason } from '@pillion/api';
+import { type Decision, isOptedIn, type PolicyRef, refOf } from '@pillion/engine';
+import { type Preview, toYaml, uninjected } from '@pillion/manifests';
+import { type Colour, paint, printable } from '../colour.ts';
+import { Table } from '../table.ts';
+
+/** One item of `pillion explain -o json`. */
+export interface Explanation {
+  kind: string;
+  name: string;
+  namespace: string;
+  outcome: 'injected' | 'skipped' | 'refused';
+  refusal?: { reason: Reason; message: string };
+  policies: (PolicyRef & { result: Decision['result']; reason?: Reason; message: string })[];
+  warnings: string[];
+  /** Unified, between the pod as YAML without and with its injection. */
+  diff: string;
+}
+
+/** Without the status, which is long and says what the table does. */
+function yamlOf({ metadata, spec }: Pod): string {
+  const { [KEYS.status]: status, ...rest } = metadata?.annotations ?? {};
+  const annotations = Object.keys(rest).length > 0 ? rest : undefined;
+  return toYaml({ metadata: { labels: metadata?.labels ?? undefined, annotations }, spec });
+}
+
+function diffOf(before: Pod, after: Pod): string {
+  const { hunks } = structuredPatch('', '', yamlOf(before), yamlOf(after), '', '', { context: 3 });
+  return hunks
+    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+      ...lines,
+    ])
+    .join('\n');
+}
+
+export function explanationOf(preview: Preview): Explanation {
+  const { template, namespace, knownNamespace, outcome } = preview;
+  const policies = outcome.decisions.map((decision) => ({
+    ...refOf(decision.policy),
+    result: decision.result,
+    reason: 'reason' in decision ? decision.reason : undefined,
+    message: decision.message,
+  }));
+  const notes =
+    knownNamespace && !isOptedIn(knownNamespace)
+      ? [`the namespace has not opted in, or is bypassed: this is what would happen otherwise`]
+      : [];
+  const subject = { ...template.owner, namespace: namespace.name };
+  if (!outcome.allowed) {
+    const refusal = { reason: outcome.reason, message: outcome.message };
+    return { ...subject, outcome: 'refused', refusal, policies, warnings: notes, diff: '' };
+  }
+  const isNew = (warning: string): boolean =>
+    !policies.some(({ message }) => warning.endsWith(message));
+  return {
+    ...subject,
+    outcome: policies.some(({ result }) => result === 'applied') ? 'injected' : 'skipped',
+    policies,
+    warnings: [...notes, ...outcome.warnings.filter(isNew)],
+    diff: diffOf(uninjected(preview), outcome.pod),
+  };
+}
+
+const COLOURS: Record<string, Colour | undefined> = {
+  injected: 'green',
+  applied: 'green',
+  skipped: 'yellow',
+  refused: 'red',
+  unselected: 'dim',
+  '+': 'green',
+  '-': 'red',
+  '@': 'cyan',
+};
+
+export function formatExplanation(explanation: Explanation): string {
+  const { kind, name, namespace, outcome, refusal, policies, warnings, diff } = explanation;
+  const title = paint('bold', printable(`${kind}/${name} in ${namespace}`));
+  const why = refusal ? printable(`: ${refusal.reason}: ${refusal.message}`) : '';
+  const rows = policies.map(({ kind, name, result, reason, message }) => [
+    `${kind}/${name}`,
+    { text: reason ? `${result} (${reason})` : result, colour: COLOURS[result] },
+    message,
+  ]);
+  const blocks = [
+    `${title}: ${paint(COLOURS[outcome], outcome)}${why}`,
+    rows.length > 0
+      ? new Table(['POLICY', 'RESULT', 'WHY']).format(rows).trimEnd()
+      : 'There are no policies.',
+    warnings.map((warning) => `${paint('yellow', 'Warning:')} ${printable(warning)}`).join('\n'),
+    diff.replace(/.+/g, (line) => paint(COLOURS[line.charAt(0)], printable(line))),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+
+export interface PolicyFlags {
+  policy?: string[];
+  recursive?: boolean;
+}
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function addPolicyFlags(command: Command, description: string): Command {
+  return command
+    .option('--policy <file>', `${description}; a file, a folder or -, repeatable`, collect)
+    .option('-R, --recursive', 'also read the folders inside a folder');
+}

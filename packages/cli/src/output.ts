@@ -1,0 +1,25 @@
+import { Option } from 'commander';
+import { paint, printable } from './colour.ts';
+
+export function outputOption(formats: string[], description = 'the format'): Option {
+  return new Option('-o, --output <format>', description).choices(formats);
+}
+
+export async function printData(data: object, format: 'json' | 'yaml'): Promise<void> {
+  const json = JSON.stringify(data, null, 2);
+  if (format === 'json') process.stdout.write(`${json}\n`);
+  else process.stdout.write((await import('@pillion/manifests')).toYaml(JSON.parse(json)));
+}
+
+/** To standard error, which leaves standard output to the result. */
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export function warn(line: string): void {
+  process.stderr.write(`${paint('yellow', 'Warning:', process.stderr)} ${printable(line)}\n`);
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
