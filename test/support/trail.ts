@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
 import { get, type IncomingMessage } from 'node:http';
 import type { AuditRecord } from '@pillion/api';
 import { Bus, publishRecord, RECORD_STREAMS } from '@pillion/bus';
@@ -48,6 +49,14 @@ export class Trail {
     await connection
       .jetstream({ timeout: 30_000 })
       .publish(RECORD_STREAMS.admissions.subject, message);
+  }
+
+  /** Restarts NATS with nothing on its disk. */
+  async wipeNats(): Promise<void> {
+    const nats = this.#sandbox.child('nats');
+    await nats.kill();
+    await rm(this.#sandbox.site.path('nats'), { recursive: true });
+    await nats.start();
   }
 
   /** How many messages NATS holds that no replica has acknowledged. */

@@ -55,7 +55,7 @@ export function addRoutes(
   app.get('/v1/feed', { exposeHeadRoute: false }, async (request, reply) => {
     const closed = new AbortController();
     reply.raw.on('close', () => closed.abort());
-    const caller = await callerOf(request);
+    let caller = await callerOf(request);
     const resumed = request.headers['last-event-id'];
     const parameters = { ...(request.query as object), ...(resumed && { after: resumed }) };
     const { after, ...filters } = parseQuery(feedQuery, parameters);
@@ -66,7 +66,11 @@ export function addRoutes(
     const events = feedEvents(database, {
       filters,
       after: Math.min(after ?? last, last),
-      caller: () => callerOf(request),
+      async caller() {
+        const renewed = await callerOf(request);
+        if (renewed !== caller) await scopeOf(renewed, filters);
+        return (caller = renewed);
+      },
       signal: closed.signal,
     });
     feeds++;
