@@ -1,10 +1,6 @@
-#!/usr/bin/env node
-import { Command } from 'commander';
-import manifest from '../../../package.json' with { type: 'json' };
-import { reportFailure } from './failure.ts';
-import { addCommands } from './lazy-commands.ts';
+import { runProgram } from './program.ts';
 
-const COMMANDS = {
+await runProgram({
   inject: () => import('./commands/inject.ts'),
   explain: () => import('./commands/explain.ts'),
   status: () => import('./commands/status.ts'),
@@ -15,26 +11,4 @@ const COMMANDS = {
   dev: () => import('./commands/dev.ts'),
   bootstrap: () => import('./commands/bootstrap.ts'),
   completion: () => import('./commands/completion.ts'),
-};
-
-const program = new Command('pillion')
-  .description('Puts sidecars into Kubernetes pods, and remembers every decision.')
-  .version(manifest.version)
-  .exitOverride();
-
-// A reader such as `head` may leave early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  process.exit(error.code === 'EPIPE' ? 0 : reportFailure(error));
 });
-
-try {
-  const args = process.argv.slice(2);
-  if (args[0] === '__complete') {
-    await (await import('./candidates.ts')).printCandidates(program, args.slice(1), COMMANDS);
-  } else {
-    await addCommands(program, args, COMMANDS);
-    await program.parseAsync();
-  }
-} catch (error) {
-  process.exit(reportFailure(error));
-}

@@ -5,12 +5,6 @@ export function outputOption(formats: string[], description = 'the format'): Opt
   return new Option('-o, --output <format>', description).choices(formats);
 }
 
-export async function printData(data: object, format: 'json' | 'yaml'): Promise<void> {
-  const json = JSON.stringify(data, null, 2);
-  if (format === 'json') process.stdout.write(`${json}\n`);
-  else process.stdout.write((await import('@pillion/manifests')).toYaml(JSON.parse(json)));
-}
-
 /** To standard error, which leaves standard output to the result. */
 export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);

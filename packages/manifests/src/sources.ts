@@ -1,4 +1,4 @@
-import { createReadStream, readdirSync, statSync } from 'node:fs';
+import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
@@ -52,7 +52,6 @@ export class SourceReader {
   async #readFile(path: string): Promise<Source> {
     const file = path === STDIN ? '<stdin>' : path;
     const chunks: Buffer[] = [];
-    // As a stream, since a pipe has no size to check beforehand.
     for await (const chunk of this.#open(path)) {
       this.#bytesLeft -= chunk.length;
       if (this.#bytesLeft < 0) {
@@ -69,8 +68,13 @@ export class SourceReader {
     }
   }
 
-  #open(path: string): AsyncIterable<Buffer> {
-    if (path !== STDIN) return createReadStream(path);
+  #open(path: string): AsyncIterable<Buffer> | Buffer[] {
+    if (path !== STDIN) {
+      // A pipe has no size to check beforehand. For a file, a stream only takes longer to start.
+      const stats = statSync(path);
+      const fits = stats.isFile() && stats.size <= this.#bytesLeft;
+      return fits ? [readFileSync(path)] : createReadStream(path);
+    }
     if (this.#stdinRead) throw new InputError('standard input ("-") can be read only once');
     this.#stdinRead = true;
     return process.stdin;

@@ -4,7 +4,8 @@ import { type Colour, paint, printable } from '../colour.ts';
 import { EXIT } from '../failure.ts';
 import { examples } from '../help.ts';
 import { addKubeFlags, connect, type KubeFlags } from '../kube-flags.ts';
-import { counted, outputOption, printData, say } from '../output.ts';
+import { counted, outputOption, say } from '../output.ts';
+import { printData } from '../print-data.ts';
 
 const COLOURS: Record<CheckResult['status'], Colour> = {
   ok: 'green',
@@ -32,7 +33,7 @@ async function check(flags: KubeFlags & { output?: 'json' | 'yaml' }): Promise<v
     if (!flags.output) process.stdout.write(format(result));
   }
   const count = (status: string): number => items.filter((item) => item.status === status).length;
-  if (flags.output) await printData({ ok: count('failed') === 0, items }, flags.output);
+  if (flags.output) printData({ ok: count('failed') === 0, items }, flags.output);
   else say(`${counted(count('failed'), 'failure')}, ${counted(count('warning'), 'warning')}.`);
   if (count('failed') > 0) process.exitCode = EXIT.finding;
 }

@@ -3,7 +3,8 @@ import { EXIT, UsageError } from '../failure.ts';
 import { examples } from '../help.ts';
 import { explanationOf, formatExplanation } from '../offline/explanation.ts';
 import { addPreviewFlags, load, type PreviewFlags } from '../offline/load.ts';
-import { outputOption, printData } from '../output.ts';
+import { outputOption } from '../output.ts';
+import { printData } from '../print-data.ts';
 import { parseWorkload } from '../workload-argument.ts';
 
 type Flags = PreviewFlags & { output?: 'json' | 'yaml' };
@@ -18,7 +19,7 @@ async function explain(
   }
   const live = target ? await parseWorkload(name ? `${target}/${name}` : target) : undefined;
   const items = (await load(flags, live)).previews.map(explanationOf);
-  if (flags.output) await printData({ items }, flags.output);
+  if (flags.output) printData({ items }, flags.output);
   else process.stdout.write(items.map(formatExplanation).join('\n'));
   if (items.some(({ refusal }) => refusal)) process.exitCode = EXIT.finding;
 }

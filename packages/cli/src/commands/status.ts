@@ -16,7 +16,8 @@ import {
   scopeOf,
 } from '../kube-flags.ts';
 import { addPolicyFlags, type PolicyFlags } from '../offline/input-flags.ts';
-import { counted, outputOption, printData, say, warn } from '../output.ts';
+import { counted, outputOption, say, warn } from '../output.ts';
+import { printData } from '../print-data.ts';
 import { Table } from '../table.ts';
 
 type Flags = KubeFlags & ScopeFlags & PolicyFlags & { output?: 'json' | 'yaml' | 'wide' };
@@ -89,7 +90,7 @@ async function status(flags: Flags): Promise<void> {
 
   warnAbout(proposed ?? [], found);
   if (flags.output === 'json' || flags.output === 'yaml') {
-    await printData({ items: workloads }, flags.output);
+    printData({ items: workloads }, flags.output);
   } else {
     if (workloads.length > 0) process.stdout.write(`${formatTable(workloads, flags)}\n`);
     say(summaryOf(found, proposed !== undefined));

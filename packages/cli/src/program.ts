@@ -1,0 +1,26 @@
+import { Command } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { printCandidates } from './candidates.ts';
+import { reportFailure } from './failure.ts';
+import { addCommands, type Loaders } from './lazy-commands.ts';
+
+export async function runProgram(commands: Loaders): Promise<void> {
+  const program = new Command('pillion')
+    .description('Puts sidecars into Kubernetes pods, and remembers every decision.')
+    .version(manifest.version)
+    .exitOverride();
+
+  // A reader such as `head` may leave early.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    process.exit(error.code === 'EPIPE' ? 0 : reportFailure(error));
+  });
+
+  try {
+    const args = process.argv.slice(2);
+    if (args[0] === '__complete') return await printCandidates(program, args.slice(1), commands);
+    await addCommands(program, args, commands);
+    await program.parseAsync();
+  } catch (error) {
+    process.exit(reportFailure(error));
+  }
+}
