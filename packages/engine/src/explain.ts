@@ -34,15 +34,13 @@ export function explain(request: ExplanationRequest): Outcome {
     policies: policiesInScope(request.policies, request.namespace),
   });
   const decided = new Map(outcome.decisions.map((decision) => [decision.policy, decision]));
-  const decisions = request.policies
-    .toSorted(byPrecedence)
-    .map(
-      (policy): Decision =>
-        decided.get(policy) ?? {
-          policy,
-          result: 'unselected',
-          message: whyPassedOver(policy, request, outcome),
-        },
-    );
+  const decisions = request.policies.toSorted(byPrecedence).map(
+    (policy): Decision =>
+      decided.get(policy) ?? {
+        policy,
+        result: 'unselected',
+        message: whyPassedOver(policy, request, outcome),
+      },
+  );
   return { ...outcome, decisions };
 }

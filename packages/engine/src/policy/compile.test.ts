@@ -1,0 +1,23 @@
+import { expect, test } from '@jest/globals';
+import { admit, cluster, podWith } from '../testing/examples.ts';
+import { revisionOf } from './compile.ts';
+
+test('a revision ignores the order of keys and defaults, and nothing else', () => {
+  const revision = revisionOf({ sidecars: [{ name: 'a', image: 'b' }] });
+  expect(revisionOf({ order: 0, mode: 'Enforce', sidecars: [{ image: 'b', name: 'a' }] })).toBe(
+    revision,
+  );
+  expect(revisionOf({ order: 1, sidecars: [{ name: 'a', image: 'b' }] })).not.toBe(revision);
+});
+
+// Running pods carry these. If they changed, an upgrade would make every pod look stale.
+test('the status of a pod is the same in every release', () => {
+  const policy = cluster('mesh', {
+    podLabels: { 'a.b/c': '1' },
+    appContainers: { env: [{ name: 'A', value: '1' }] },
+  });
+  const { metadata } = admit(podWith({}, { labels: { tier: 'web' } }), policy).pod;
+  expect(metadata.annotations['pillion.dev/status']).toMatchInlineSnapshot(
+    `"{"v":1,"labelsHash":"4360a45aaa4d","policies":[{"kind":"ClusterSidecarPolicy","name":"mesh","revision":"e93955fa5ace","result":"applied","reason":"Injected","digest":"f2282d9994c1","added":{"sidecars":[{"name":"mesh","image":"example.com/mesh:1"}],"labels":["a.b/c"],"appContainers":[{"name":"app","env":["A"]}]}}]}"`,
+  );
+});

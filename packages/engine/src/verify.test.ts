@@ -1,0 +1,63 @@
+import { expect, test } from '@jest/globals';
+import { verify, verifySelection } from './index.ts';
+import {
+  admit,
+  changed,
+  cluster,
+  container,
+  podWith,
+  requestFor,
+  sent,
+} from './testing/examples.ts';
+
+const mesh = cluster('mesh', {
+  volumes: [{ name: 'certs', emptyDir: {} }],
+  podLabels: { 'a.b/mesh': 'on' },
+});
+const { pod, status } = admit(sent(podWith()), mesh);
+
+test.each([
+  ['the container "mesh"', ({ spec }) => delete spec.initContainers],
+  [
+    'restartPolicy: Always on the sidecar "mesh"',
+    ({ spec }) => delete spec.initContainers[0].restartPolicy,
+  ],
+  ['the volume "certs"', ({ spec }) => delete spec.volumes],
+  ['no pillion.dev/status', ({ metadata }) => delete metadata.annotations],
+  [
+    'no pillion.dev/status',
+    ({ metadata }) => (metadata.annotations['pillion.dev/status'] = '{"v":1'),
+  ],
+])('a pod is refused for %s', (missing, change) => {
+  expect(verify(changed(pod, change))).toMatchObject({
+    reason: 'NotInjected',
+    message: expect.stringContaining(missing),
+  });
+});
+
+test("a status that the author sent is not Pillion's own", () => {
+  expect(verify(sent(pod))).toMatchObject({ reason: 'NotInjected' });
+});
+
+test.each([
+  [true, ({ metadata }) => (metadata.labels.tier = 'web')],
+  [true, ({ metadata }) => delete metadata.managedFields],
+  [false, ({ spec }) => spec.containers.push(container('other'))],
+])('selecting again is needed: %s', (needsSelection, change) => {
+  expect(verify(changed(pod, change))).toMatchObject({ allowed: true, needsSelection });
+});
+
+test('selecting again refuses a policy that now applies, but not one that was edited', () => {
+  const edited = cluster('mesh', { sidecars: [container('renamed')] });
+  expect(verifySelection(requestFor(pod, [edited]), status)).toBeUndefined();
+  expect(verifySelection(requestFor(pod, [mesh, cluster('late')]), status)).toMatchObject({
+    reason: 'NotInjected',
+  });
+});
+
+test('selecting again sees through a status that lists a policy and none of its containers', () => {
+  const hollow = { ...status, policies: [{ ...status.policies[0], added: {} }] };
+  expect(verifySelection(requestFor(podWith(), [mesh]), hollow)).toMatchObject({
+    reason: 'NotInjected',
+  });
+});
