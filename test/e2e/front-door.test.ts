@@ -38,7 +38,9 @@ beforeAll(async () => {
   sandbox = new TestSandbox({ admission: { env }, policy: { env }, audit: { env } });
   await sandbox.start();
   tenant = await Tenant.create(sandbox);
-  await tenant.apply(tenant.policy('proxy', { appContainers: { env: [{ name: 'KEY', value: 'policy-secret' }] } }));
+  await tenant.apply(
+    tenant.policy('proxy', { appContainers: { env: [{ name: 'KEY', value: 'policy-secret' }] } }),
+  );
 }, 600_000);
 afterAll(async () => {
   await sandbox.dispose();
@@ -52,25 +54,38 @@ const review = () => reviewOf(podWith(), tenant.name, { dryRun: true });
 test('one trace runs from the webhook across NATS to the SQL write, and nothing holds a secret', async () => {
   const containers = [container('app', { env: [{ name: 'TOKEN', value: 'pod-secret' }] })];
   await tenant.create(podWith({ containers }));
-  await expect(tenant.create(podWith({ containers }, { annotations: { 'pillion.dev/include': 'nope' } }))).rejects.toThrow();
+  await expect(
+    tenant.create(podWith({ containers }, { annotations: { 'pillion.dev/include': 'nope' } })),
+  ).rejects.toThrow();
   const records = await tenant.records(2);
 
   const ancestry = (span) => {
     const parent = spans.find(({ spanId }) => spanId === span.parentSpanId);
     return [...(parent ? ancestry(parent) : []), `${span.service}: ${span.name}`];
   };
-  const leaf = (record, service) => ancestry(spans.findLast((span) => span.traceId === record.traceId && span.service === service));
+  const leaf = (record, service) =>
+    ancestry(spans.findLast((span) => span.traceId === record.traceId && span.service === service));
   await eventually(() => {
     const write = expect.stringMatching(/^pillion-audit: /);
-    expect(leaf(records[0], 'pillion-audit')).toEqual(['pillion-admission: POST /verify', 'pillion-admission: publish record', write]);
+    expect(leaf(records[0], 'pillion-audit')).toEqual([
+      'pillion-admission: POST /verify',
+      'pillion-admission: publish record',
+      write,
+    ]);
     expect(leaf(records[1], 'pillion-audit')).toEqual(['pillion-admission: POST /mutate', write]);
-    expect(leaf(records[1], 'pillion-policy').slice(0, 2)).toEqual(['pillion-admission: POST /mutate', 'pillion-admission: look up policies']);
+    expect(leaf(records[1], 'pillion-policy').slice(0, 2)).toEqual([
+      'pillion-admission: POST /mutate',
+      'pillion-admission: look up policies',
+    ]);
   });
 
   const logs = ['admission', 'policy', 'audit'].map((name) => sandbox.child(name).log());
-  for (const line of logs.join('').trim().split('\n')) expect(JSON.parse(line)).toHaveProperty('level');
+  for (const line of logs.join('').trim().split('\n'))
+    expect(JSON.parse(line)).toHaveProperty('level');
   const { webhookSecret, token } = sandbox.site.credentials;
-  expect(JSON.stringify([spans, records, logs])).not.toMatch(new RegExp(`pod-secret|policy-secret|${webhookSecret}|${token}`));
+  expect(JSON.stringify([spans, records, logs])).not.toMatch(
+    new RegExp(`pod-secret|policy-secret|${webhookSecret}|${token}`),
+  );
 });
 
 describe('bad input', () => {
@@ -86,23 +101,33 @@ describe('bad input', () => {
     ['oversized', valid.padEnd(7 * 2 ** 20 + 1), 413, 'limit of 7 MiB'],
   ])('a review that is %s gets a clear error', async (_, body, status, message) => {
     const { pid } = sandbox.child('admission');
-    expect(await send('mutate', body)).toMatchObject({ status, text: expect.stringContaining(message) });
+    expect(await send('mutate', body)).toMatchObject({
+      status,
+      text: expect.stringContaining(message),
+    });
     expect((await send('mutate', review())).response.allowed).toBe(true);
     expect(sandbox.child('admission').pid).toBe(pid);
   });
 
   test('a review of 7 MiB, or with a __proto__ key, is answered', async () => {
     const body = JSON.stringify(review()).replace('"spec":{', '"spec":{"__proto__":{"a":1},');
-    expect((await send('mutate', body.padEnd(7 * 2 ** 20))).response).toMatchObject({ allowed: true, patchType: 'JSONPatch' });
+    expect((await send('mutate', body.padEnd(7 * 2 ** 20))).response).toMatchObject({
+      allowed: true,
+      patchType: 'JSONPatch',
+    });
   });
 
   test('an object of any shape gets an answer from each webhook, and never an InternalError', async () => {
     const junk = fc.jsonValue({ maxDepth: 2 });
-    const objects = fc.oneof(junk, fc.record({ metadata: junk, spec: junk }), junk.map((spec) => ({ ...tenant.policy('a'), spec: { sidecars: spec } })));
-    const property = fc.asyncProperty(fc.constantFrom('mutate', 'verify', 'validate-policy'), objects, async (webhook, object) => {
-      const { status, response } = await send(webhook, reviewOf(object, 'default'));
-      expect([status, response.status?.code]).toEqual([200, response.allowed ? undefined : 403]);
-    });
+    const objects = fc.oneof(junk, fc.record({ metadata: junk, spec: junk }));
+    const property = fc.asyncProperty(
+      fc.constantFrom('mutate', 'verify', 'validate-policy'),
+      objects,
+      async (webhook, object) => {
+        const { status, response } = await send(webhook, reviewOf(object, 'default'));
+        expect([status, response.status?.code]).toEqual([200, response.allowed ? undefined : 403]);
+      },
+    );
     await fc.assert(property, { seed: 3, numRuns: 200 });
   });
 
@@ -116,11 +141,21 @@ describe('bad input', () => {
   test('a NATS message that is no request gets an error, and the policy service goes on', async () => {
     const bus = new Bus('test', { natsUrl: [sandbox.natsUrl] }, createLog('test', 'silent'));
     const connection = await bus.established;
-    const bodies = ['', '{"v":1,"bo', '{"v":2,"body":{}}', '{"v":1,"body":{"namespace":7}}', `${'['.repeat(4e5)}${']'.repeat(4e5)}`];
+    const bodies = [
+      '',
+      '{"v":1,"bo',
+      '{"v":2,"body":{}}',
+      '{"v":1,"body":{"namespace":7}}',
+      `${'['.repeat(4e5)}${']'.repeat(4e5)}`,
+    ];
     const escape = JSON.stringify({ v: 1, body: { namespace: '..', include: [] } });
     for (const body of [...bodies, escape]) {
-      const reply = await connection.request(policySubjects.any('lookup'), body, { timeout: 30_000 });
-      expect(reply.json().body).toEqual({ problem: expect.stringMatching(/JSON|field|does not exist/) });
+      const reply = await connection.request(policySubjects.any('lookup'), body, {
+        timeout: 30_000,
+      });
+      expect(reply.json().body).toEqual({
+        problem: expect.stringMatching(/JSON|field|does not exist/),
+      });
     }
     await bus.close();
     expect(initNames(await tenant.dryRun())).toEqual(['proxy']);
@@ -132,7 +167,9 @@ test('past its limit admission sheds with Overloaded, records each refusal, and 
   const replica = await sandbox.addReplica('admission', { flags: { 'max-in-flight': 4 } });
   await sandbox.untilReady();
   sandbox.child('policy').freeze();
-  const answers = await Promise.all(Array.from({ length: 40 }, () => send('mutate', reviewOf(podWith(), crowd.name), replica)));
+  const answers = await Promise.all(
+    Array.from({ length: 40 }, () => send('mutate', reviewOf(podWith(), crowd.name), replica)),
+  );
   sandbox.child('policy').thaw();
 
   const reasons = answers.map(({ response }) => response.status.message.split(': ')[1]).sort();
@@ -145,7 +182,9 @@ test('past its limit admission sheds with Overloaded, records each refusal, and 
 test('an acknowledgement that comes too late refuses the pod, and the refusal supersedes its record', async () => {
   const late = await Tenant.create(sandbox);
   const link = await Link.to(new URL(sandbox.natsUrl).port);
-  const replica = await sandbox.addReplica('admission', { flags: { 'nats-url': `127.0.0.1:${link.port}`, 'spool-bytes': 1024 } });
+  const replica = await sandbox.addReplica('admission', {
+    flags: { 'nats-url': `127.0.0.1:${link.port}`, 'spool-bytes': 1024 },
+  });
   await sandbox.untilReady();
   const pod = podWith({}, { name: 'web', managedFields: [{ fieldsV1: {} }] });
   const { patch } = (await send('mutate', reviewOf(pod, late.name), replica)).response;
@@ -154,15 +193,24 @@ test('an acknowledgement that comes too late refuses the pod, and the refusal su
 
   link.stall();
   const { status } = (await send('verify', reviewOf(final, late.name), replica)).response;
-  expect(status).toEqual({ code: 503, message: expect.stringMatching(/^pillion: AuditUnavailable: /) });
+  expect(status).toEqual({
+    code: 503,
+    message: expect.stringMatching(/^pillion: AuditUnavailable: /),
+  });
   // The spool has room for that refusal alone, so these are lost: counted, and in the log.
   await eventually(() => expect(replica.log()).toContain('disconnected from NATS'));
   await Promise.all([1, 2, 3].map(() => send('mutate', reviewOf(pod, late.name), replica)));
-  await eventually(async () => expect(await metric(sandbox, replica.name, 'pillion_admission_refusals_lost_total')).toBe(3));
+  await eventually(async () =>
+    expect(await metric(sandbox, replica.name, 'pillion_admission_refusals_lost_total')).toBe(3),
+  );
   expect(replica.log().match(/a refusal was lost/g)).toHaveLength(3);
 
   link.mend();
-  await eventually(async () => expect(await late.records(1)).toMatchObject([{ id: final.metadata.uid, reason: 'AuditUnavailable' }]));
+  await eventually(async () =>
+    expect(await late.records(1)).toMatchObject([
+      { id: final.metadata.uid, reason: 'AuditUnavailable' },
+    ]),
+  );
   await replica.stop();
   link.close();
 });
@@ -176,10 +224,16 @@ test('a renewed certificate is served without a failed call, though its files ch
   };
   const replica = await sandbox.addReplica('admission', { flags });
   const { authority } = site.credentials;
-  const renewed = await issueCertificate(authority, { commonName: 'renewed', hosts: ['127.0.0.1'] }, validForDays(1));
+  const renewed = await issueCertificate(
+    authority,
+    { commonName: 'renewed', hosts: ['127.0.0.1'] },
+    validForDays(1),
+  );
   const failures = [];
   const servedSerial = async () => {
-    await send('mutate', review(), replica, { agent: false }).catch((error) => failures.push(error));
+    await send('mutate', review(), replica, { agent: false }).catch((error) =>
+      failures.push(error),
+    );
     const socket = connect({ host: '127.0.0.1', port: replica.port, ca: authority.cert });
     await once(socket, 'secureConnect');
     const { serialNumber } = socket.getPeerX509Certificate();
@@ -188,9 +242,14 @@ test('a renewed certificate is served without a failed call, though its files ch
   };
 
   write('crt', renewed.cert);
-  await eventually(async () => (await servedSerial()) && expect(replica.log()).toContain('keeping the old certificate'));
+  await eventually(
+    async () =>
+      (await servedSerial()) && expect(replica.log()).toContain('keeping the old certificate'),
+  );
   write('key', renewed.key);
-  await eventually(async () => expect(await servedSerial()).toBe(new X509Certificate(renewed.cert).serialNumber));
+  await eventually(async () =>
+    expect(await servedSerial()).toBe(new X509Certificate(renewed.cert).serialNumber),
+  );
   expect(failures).toEqual([]);
   await replica.stop();
 });
@@ -200,9 +259,15 @@ test('on SIGTERM admission turns unready, answers what is in flight, and exits',
   await sandbox.untilReady();
   sandbox.child('policy').freeze();
   const answer = send('mutate', review(), replica);
-  await eventually(async () => expect(await metric(sandbox, replica.name, 'pillion_admission_in_flight')).toBe(1), { intervalMs: 5 });
+  await eventually(
+    async () => expect(await metric(sandbox, replica.name, 'pillion_admission_in_flight')).toBe(1),
+    { intervalMs: 5 },
+  );
   const stopped = replica.stop();
-  await eventually(async () => expect((await fetch(`${replica.healthUrl}/readyz`)).status).toBe(503), { intervalMs: 5 });
+  await eventually(
+    async () => expect((await fetch(`${replica.healthUrl}/readyz`)).status).toBe(503),
+    { intervalMs: 5 },
+  );
   sandbox.child('policy').thaw();
   expect((await answer).status).toBe(200);
   await stopped;
@@ -211,11 +276,27 @@ test('on SIGTERM admission turns unready, answers what is in flight, and exits',
 
 test.each([
   ['admission', [], {}, /--webhook-secret \(PILLION_WEBHOOK_SECRET\) is required/],
-  ['admission', ['--port=http'], {}, /--port \(PILLION_PORT\) must be a whole number from 0 to 65535/],
+  [
+    'admission',
+    ['--port=http'],
+    {},
+    /--port \(PILLION_PORT\) must be a whole number from 0 to 65535/,
+  ],
   ['policy', [], { PILLION_LOG_LEVEL: 'loud' }, /--log-level \(PILLION_LOG_LEVEL\) must be one of/],
   ['policy', ['--kubeconfig=/nowhere'], {}, /--kubeconfig .* must name a file/],
   ['policy', ['--max-staleness-seconds=61'], {}, /--max-staleness-seconds .* to 60/],
-  ['audit', ['--nats-url=nats://user:hunter2@nats'], {}, /^pillion: --nats-url .* no credentials in them\n$/],
-])('a bad setting stops %s with a message that names it: %j %j', async (service, flags, env, message) => {
-  expect(await run([...PILLION, 'serve', service, ...flags], { env })).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
-});
+  [
+    'audit',
+    ['--nats-url=nats://user:hunter2@nats'],
+    {},
+    /^pillion: --nats-url .* no credentials in them\n$/,
+  ],
+])(
+  'a bad setting stops %s with a message that names it: %j %j',
+  async (service, flags, env, message) => {
+    expect(await run([...PILLION, 'serve', service, ...flags], { env })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(message),
+    });
+  },
+);

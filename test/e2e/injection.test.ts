@@ -11,7 +11,8 @@ async function tenantWith(spec = {}) {
   await tenant.apply(tenant.policy('proxy', spec));
   return tenant;
 }
-const tokenMounts = ({ volumeMounts = [] }) => volumeMounts.filter(({ name }) => name.startsWith('kube-api-access'));
+const tokenMounts = ({ volumeMounts = [] }) =>
+  volumeMounts.filter(({ name }) => name.startsWith('kube-api-access'));
 
 describe('a pod in a labelled namespace', () => {
   test('gets a native sidecar ahead of its own init containers, in two calls, and one record', async () => {
@@ -21,7 +22,10 @@ describe('a pod in a labelled namespace', () => {
     expect(calls).toEqual({ mutate: 1, verify: 1 });
 
     const [{ metadata, spec }] = await tenant.pods();
-    expect(spec.initContainers).toMatchObject([container('proxy', { restartPolicy: 'Always' }), ...initContainers]);
+    expect(spec.initContainers).toMatchObject([
+      container('proxy', { restartPolicy: 'Always' }),
+      ...initContainers,
+    ]);
     expect(tokenMounts(spec.initContainers[0])).toEqual(spec.containers[0].volumeMounts);
     const { revision } = (await sandbox.kube.get(tenant.pathOf(tenant.policy('proxy')))).status;
     expect(await tenant.records(1)).toEqual([
@@ -36,7 +40,15 @@ describe('a pod in a labelled namespace', () => {
         pod: { name: metadata.name, uid: metadata.uid, generateName: 'web-' },
         workload: { kind: 'Pod', name: 'web' },
         user: 'admin',
-        policies: [{ kind: 'SidecarPolicy', name: 'proxy', revision, result: 'applied', containers: [container('proxy')] }],
+        policies: [
+          {
+            kind: 'SidecarPolicy',
+            name: 'proxy',
+            revision,
+            result: 'applied',
+            containers: [container('proxy')],
+          },
+        ],
       },
     ]);
   });
@@ -49,7 +61,10 @@ describe('a pod in a labelled namespace', () => {
       appContainers: { volumeMounts: [mount('cache')] },
       order: -1_000_000,
     });
-    const certs = { volumes: [{ name: 'certs', emptyDir: {} }], appContainers: { volumeMounts: [mount('certs')] } };
+    const certs = {
+      volumes: [{ name: 'certs', emptyDir: {} }],
+      appContainers: { volumeMounts: [mount('certs')] },
+    };
     await tenant.apply(tenant.clusterPolicy('agent', certs));
     const pod = await tenant.create(podWith({ automountServiceAccountToken: false }));
     expect(initNames(pod)).toEqual(['agent', 'proxy']);
@@ -62,16 +77,32 @@ describe('a pod in a labelled namespace', () => {
     const env = [{ name: 'NOTE', value: '${{ pod.metadata.annotations.note }}' }];
     const tenant = await tenantWith({ appContainers: { env } });
     const note = '007"}],\n"hostPID": true';
-    const json = JSON.stringify(podWith({ terminationGracePeriodSeconds: 1 }, { annotations: { note } }));
-    const { stdout } = await tenant.kubectlCreate(json.replace('Seconds":1', 'Seconds":9007199254740993'));
+    const json = JSON.stringify(
+      podWith({ terminationGracePeriodSeconds: 1 }, { annotations: { note } }),
+    );
+    const { stdout } = await tenant.kubectlCreate(
+      json.replace('Seconds":1', 'Seconds":9007199254740993'),
+    );
     expect(stdout).toContain('"terminationGracePeriodSeconds": 9007199254740993');
     expect(JSON.parse(stdout).spec.containers[0].env).toEqual([{ name: 'NOTE', value: note }]);
   });
 
   test("of a controller is recorded under its final name and the controller's owner", async () => {
-    const tenant = await tenantWith({ podAnnotations: { at: '${{ workload.name }}.${{ pod.metadata.namespace }}' } });
-    const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web-7d9f8', uid: '1', controller: true };
-    const metadata = { generateName: 'web-7d9f8-', labels: { 'pod-template-hash': '7d9f8' }, ownerReferences: [owner] };
+    const tenant = await tenantWith({
+      podAnnotations: { at: '${{ workload.name }}.${{ pod.metadata.namespace }}' },
+    });
+    const owner = {
+      apiVersion: 'apps/v1',
+      kind: 'ReplicaSet',
+      name: 'web-7d9f8',
+      uid: '1',
+      controller: true,
+    };
+    const metadata = {
+      generateName: 'web-7d9f8-',
+      labels: { 'pod-template-hash': '7d9f8' },
+      ownerReferences: [owner],
+    };
     const pod = await tenant.create(podWith({}, metadata));
     expect(pod.metadata.annotations.at).toBe(`web.${tenant.name}`);
     expect(await tenant.records(1)).toMatchObject([
@@ -83,11 +114,21 @@ describe('a pod in a labelled namespace', () => {
     const tenant = await tenantWith();
     const pod = podWith({ automountServiceAccountToken: false }, { name: 'web' });
     const tried = await tenant.dryRun(pod);
-    await expect(tenant.dryRun(podWith({ containers: [container('proxy')] }))).rejects.toThrow('NameConflict');
+    await expect(tenant.dryRun(podWith({ containers: [container('proxy')] }))).rejects.toThrow(
+      'NameConflict',
+    );
     const stored = await tenant.create(pod);
-    expect([tried.spec, tried.metadata.annotations]).toEqual([stored.spec, stored.metadata.annotations]);
-    await expect(tenant.create(podWith({}, { labels: { 'pillion.dev/injection': 'no' } }))).rejects.toThrow();
-    expect((await tenant.records(2)).map(({ reason }) => reason)).toEqual(['Injected', 'InvalidRequest']);
+    expect([tried.spec, tried.metadata.annotations]).toEqual([
+      stored.spec,
+      stored.metadata.annotations,
+    ]);
+    await expect(
+      tenant.create(podWith({}, { labels: { 'pillion.dev/injection': 'no' } })),
+    ).rejects.toThrow();
+    expect((await tenant.records(2)).map(({ reason }) => reason)).toEqual([
+      'Injected',
+      'InvalidRequest',
+    ]);
   });
 
   test.each([
@@ -100,14 +141,19 @@ describe('a pod in a labelled namespace', () => {
     const { stdout, stderr } = await tenant.kubectlCreate(podWith(spec));
     expect(initNames(JSON.parse(stdout))).toEqual([]);
     expect(stderr).toContain(`Warning: pillion: ${reason}: SidecarPolicy "proxy" was skipped`);
-    expect(await tenant.records(1)).toMatchObject([{ outcome: 'skipped', reason, policies: [{ result: 'skipped', reason }] }]);
+    expect(await tenant.records(1)).toMatchObject([
+      { outcome: 'skipped', reason, policies: [{ result: 'skipped', reason }] },
+    ]);
   });
 
   test('that opts out, or that nothing selects, still has a status and a record', async () => {
     const tenant = await tenantWith({ podSelector: { matchLabels: { tier: 'web' } } });
     expect(statusOf(await tenant.create()).policies).toEqual([]);
     await tenant.create(podWith({}, { labels: { tier: 'web', 'pillion.dev/injection': 'false' } }));
-    expect((await tenant.records(2)).map(({ reason }) => reason)).toEqual(['NoPolicyMatched', 'OptedOut']);
+    expect((await tenant.records(2)).map(({ reason }) => reason)).toEqual([
+      'NoPolicyMatched',
+      'OptedOut',
+    ]);
   });
 });
 
@@ -117,28 +163,59 @@ describe('what the author wrote', () => {
     volumes: [{ name: `v${tag}`, configMap: { name: 'settings' } }],
     imagePullSecrets: [{ name: `s${tag}` }],
     podLabels: { [`example.com/l${tag}`]: 'x' },
-    appContainers: { env: [{ name: `E${tag}`, value: 'x' }], volumeMounts: [{ name: `v${tag}`, mountPath: `/a&b/${tag}` }] },
+    appContainers: {
+      env: [{ name: `E${tag}`, value: 'x' }],
+      volumeMounts: [{ name: `v${tag}`, mountPath: `/a&b/${tag}` }],
+    },
   });
 
   test.each([
     ['create', (tenant, pod) => tenant.create(pod)],
-    ['create, with its managedFields', (tenant, pod, managedFields) => tenant.create({ ...pod, metadata: { ...pod.metadata, managedFields } })],
-    ['create, with managedFields reset', (tenant, pod) => tenant.create({ ...pod, metadata: { ...pod.metadata, managedFields: [{}] } })],
-    ['server-side apply', (tenant, pod) => sandbox.kube.patch(pathOf(PODS, pod.metadata), 'apply', pod, { query: { fieldManager: 'restore' } })],
+    [
+      'create, with its managedFields',
+      (tenant, pod, managedFields) =>
+        tenant.create({ ...pod, metadata: { ...pod.metadata, managedFields } }),
+    ],
+    [
+      'create, with managedFields reset',
+      (tenant, pod) =>
+        tenant.create({ ...pod, metadata: { ...pod.metadata, managedFields: [{}] } }),
+    ],
+    [
+      'server-side apply',
+      (tenant, pod) =>
+        sandbox.kube.patch(pathOf(PODS, pod.metadata), 'apply', pod, {
+          query: { fieldManager: 'restore' },
+        }),
+    ],
   ])("restored by %s, has today's revision and nothing of the old", async (_, restore) => {
     const tenant = await tenantWith(rich('old'));
     const { metadata, spec } = await tenant.create();
     await tenant.apply(tenant.policy('proxy', rich('new')));
     const { labels, annotations, namespace, managedFields } = metadata;
-    const restored = await restore(tenant, podWith(spec, { name: 'restored', namespace, labels, annotations }), managedFields);
+    const restored = await restore(
+      tenant,
+      podWith(spec, { name: 'restored', namespace, labels, annotations }),
+      managedFields,
+    );
     expect(initNames(restored)).toEqual(['proxy', 'only-new']);
-    expect(JSON.stringify([restored.spec, restored.metadata.labels, restored.metadata.annotations])).not.toContain('old');
+    expect(
+      JSON.stringify([restored.spec, restored.metadata.labels, restored.metadata.annotations]),
+    ).not.toContain('old');
   });
 
   test('copied by kubectl debug, has its sidecar replaced and not doubled', async () => {
     const tenant = await tenantWith(rich('one'));
     await tenant.create(podWith({}, { name: 'web' }));
-    const debug = ['debug', '-n', tenant.name, 'web', '--copy-to=copy', '--image=busybox', '--profile=general'];
+    const debug = [
+      'debug',
+      '-n',
+      tenant.name,
+      'web',
+      '--copy-to=copy',
+      '--image=busybox',
+      '--profile=general',
+    ];
     const { stderr } = await sandbox.kubectl(debug);
     expect(stderr).toContain(`the pod's init container "proxy" was replaced`);
     const copy = (await tenant.pods()).find(({ metadata }) => metadata.name === 'copy');
@@ -147,16 +224,31 @@ describe('what the author wrote', () => {
   });
 
   test.each([
-    ['a true status and a look-alike', (status) => status, [container('proxy', { image: 'fake', restartPolicy: 'Always' })]],
+    [
+      'a true status and a look-alike',
+      (status) => status,
+      [container('proxy', { image: 'fake', restartPolicy: 'Always' })],
+    ],
     ['a true status alone', (status) => status, undefined],
-    ['a status that lists nothing', (status) => JSON.stringify({ ...JSON.parse(status), policies: [] }), undefined],
+    [
+      'a status that lists nothing',
+      (status) => JSON.stringify({ ...JSON.parse(status), policies: [] }),
+      undefined,
+    ],
     ['a torn status', (status) => status.slice(0, 20), undefined],
   ])('with %s, gets the real sidecar', async (_, forge, initContainers) => {
     const tenant = await tenantWith({ activation: 'Required' });
     const status = (await tenant.dryRun()).metadata.annotations['pillion.dev/status'];
-    const pod = await tenant.create(podWith({ initContainers }, { annotations: { 'pillion.dev/status': forge(status) } }));
-    expect(pod.spec.initContainers).toMatchObject([container('proxy', { restartPolicy: 'Always' })]);
-    expect(pod.metadata.annotations).toEqual({ 'pillion.dev/status': status, 'pillion.dev/locked': 'proxy' });
+    const pod = await tenant.create(
+      podWith({ initContainers }, { annotations: { 'pillion.dev/status': forge(status) } }),
+    );
+    expect(pod.spec.initContainers).toMatchObject([
+      container('proxy', { restartPolicy: 'Always' }),
+    ]);
+    expect(pod.metadata.annotations).toEqual({
+      'pillion.dev/status': status,
+      'pillion.dev/locked': 'proxy',
+    });
   });
 
   test.each([
@@ -164,7 +256,13 @@ describe('what the author wrote', () => {
     ['a port of 99999', { containers: [container('app', { ports: [{ containerPort: 99_999 }] })] }],
     ['a nameless container', { containers: [{ image: 'app' }] }],
     ['an init container with no image', { initContainers: [{ name: 'setup' }] }],
-    ['too little room for its own containers', { resources: { requests: { cpu: '1' } }, containers: [container('app', { resources: { requests: { cpu: '2' } } })] }],
+    [
+      'too little room for its own containers',
+      {
+        resources: { requests: { cpu: '1' } },
+        containers: [container('app', { resources: { requests: { cpu: '2' } } })],
+      },
+    ],
   ])("with %s, gets the API server's own error", async (_, spec) => {
     const errorIn = async (tenant) => {
       const error = await tenant.create(podWith(spec, { name: 'web' })).catch((caught) => caught);
@@ -179,26 +277,42 @@ describe('what the author wrote', () => {
     const volume = { name: 'cache', emptyDir: { sizeLimit: '1024Mi' } };
     const secret = { name: 'keys', secret: { secretName: 'keys' } };
     const mount = { name: 'cache', mountPath: '/cache', readOnly: false };
-    const tenant = await tenantWith({ volumes: [volume, secret], appContainers: { volumeMounts: [mount] } });
-    const create = (volumes, ...volumeMounts) => tenant.create(podWith({ volumes, containers: [container('app', { volumeMounts })] }));
+    const tenant = await tenantWith({
+      volumes: [volume, secret],
+      appContainers: { volumeMounts: [mount] },
+    });
+    const create = (volumes, ...volumeMounts) =>
+      tenant.create(podWith({ volumes, containers: [container('app', { volumeMounts })] }));
     expect(initNames(await create([volume, secret], mount))).toEqual(['proxy']);
-    await expect(create([{ name: 'cache', emptyDir: {} }])).rejects.toThrow(/pillion: NameConflict: .*the volume "cache"/);
-    await expect(create([secret], { ...mount, name: 'keys' })).rejects.toThrow(/pillion: NameConflict: .*"\/cache"/);
+    await expect(create([{ name: 'cache', emptyDir: {} }])).rejects.toThrow(
+      /pillion: NameConflict: .*the volume "cache"/,
+    );
+    await expect(create([secret], { ...mount, name: 'keys' })).rejects.toThrow(
+      /pillion: NameConflict: .*"\/cache"/,
+    );
   });
 
   test('as pod-level resources must leave room, and is told the numbers', async () => {
     const requests = (cpu) => ({ resources: { requests: { cpu } } });
     const tenant = await tenantWith({ sidecars: [container('proxy', requests('200m'))] });
-    const create = (cpu) => tenant.create(podWith({ ...requests(cpu), containers: [container('app', requests('0.9'))] }));
+    const create = (cpu) =>
+      tenant.create(podWith({ ...requests(cpu), containers: [container('app', requests('0.9'))] }));
     expect(initNames(await create('1100m'))).toEqual(['proxy']);
-    await expect(create('1')).rejects.toThrow(/InvalidRequest: .* request 1100m of cpu, and spec.resources.requests.cpu is 1;/);
+    await expect(create('1')).rejects.toThrow(
+      /InvalidRequest: .* request 1100m of cpu, and spec.resources.requests.cpu is 1;/,
+    );
   });
 
   test("as a UID cannot make a refusal take the place of another pod's record", async () => {
     const tenant = await tenantWith();
     const { uid } = (await tenant.create()).metadata;
-    await expect(tenant.create(podWith({ containers: [container('proxy')] }, { uid }))).rejects.toThrow('NameConflict');
-    expect((await tenant.records(2)).map(({ outcome }) => outcome)).toEqual(['injected', 'refused']);
+    await expect(
+      tenant.create(podWith({ containers: [container('proxy')] }, { uid })),
+    ).rejects.toThrow('NameConflict');
+    expect((await tenant.records(2)).map(({ outcome }) => outcome)).toEqual([
+      'injected',
+      'refused',
+    ]);
   });
 });
 
@@ -206,28 +320,43 @@ describe('what has only just been stored', () => {
   test('a namespace is honoured by the pod that follows it at once', async () => {
     const labels = { fleet: 'new' };
     const first = await Tenant.create(sandbox);
-    await first.apply(first.clusterPolicy('agent', { namespaceSelector: { matchLabels: labels } }));
+    await first.apply(
+      first.clusterPolicy('greeter', { namespaceSelector: { matchLabels: labels } }),
+    );
     for (let round = 0; round < 20; round++) {
-      expect(initNames(await (await Tenant.create(sandbox, { labels })).dryRun())).toEqual(['agent']);
+      expect(initNames(await (await Tenant.create(sandbox, { labels })).dryRun())).toEqual([
+        'greeter',
+      ]);
     }
   });
 
   test('a required policy is honoured by the pod that follows it at once, and is missed when it is not there', async () => {
     const annotations = { 'pillion.dev/require': 'proxy' };
-    await expect((await Tenant.create(sandbox, { annotations })).create()).rejects.toThrow('pillion: PolicyNotFound: ');
+    await expect((await Tenant.create(sandbox, { annotations })).create()).rejects.toThrow(
+      'pillion: PolicyNotFound: ',
+    );
     const items = Array.from({ length: 15 }, (_, round) => {
       const tenant = new Tenant(sandbox, `sync-${round}`);
-      const metadata = { name: tenant.name, labels: { 'pillion.dev/injection': 'enabled' }, annotations };
+      const metadata = {
+        name: tenant.name,
+        labels: { 'pillion.dev/injection': 'enabled' },
+        annotations,
+      };
       const pod = podWith({}, { name: 'web', namespace: tenant.name });
       return [{ apiVersion: 'v1', kind: 'Namespace', metadata }, tenant.policy('proxy'), pod];
     });
     await sandbox.apply({ apiVersion: 'v1', kind: 'List', items: items.flat() });
-    const pods = (await sandbox.kube.list(pathOf(PODS))).filter(({ metadata }) => metadata.namespace.startsWith('sync-'));
+    const pods = (await sandbox.kube.list(pathOf(PODS))).filter(({ metadata }) =>
+      metadata.namespace.startsWith('sync-'),
+    );
     expect(pods.map(initNames)).toEqual(items.map(() => ['proxy']));
   });
 
   test('a policy that is edited during a burst refuses nothing, and each pod has one whole revision', async () => {
-    const version = (n) => ({ sidecars: [container('proxy', { image: `proxy:${n}` })], podLabels: { 'example.com/n': `${n}` } });
+    const version = (n) => ({
+      sidecars: [container('proxy', { image: `proxy:${n}` })],
+      podLabels: { 'example.com/n': `${n}` },
+    });
     const tenant = await tenantWith(version(0));
     const pods = [];
     for (let n = 1; n <= 12; n++) {
@@ -236,7 +365,9 @@ describe('what has only just been stored', () => {
       pods.push(...(await Promise.all(burst)));
     }
     for (const { metadata, spec } of pods) {
-      expect(spec.initContainers.map(({ image }) => image)).toEqual([`proxy:${metadata.labels['example.com/n']}`]);
+      expect(spec.initContainers.map(({ image }) => image)).toEqual([
+        `proxy:${metadata.labels['example.com/n']}`,
+      ]);
     }
     expect(new Set(pods.map((pod) => statusOf(pod).policies[0].revision)).size).toBeGreaterThan(2);
   });
@@ -244,9 +375,13 @@ describe('what has only just been stored', () => {
   test('a mistyped label on a namespace refuses its pods by name, until it is mended', async () => {
     const tenant = await Tenant.create(sandbox, { labels: { 'pillion.dev/injection': 'enable' } });
     await tenant.apply(tenant.policy('proxy'));
-    await expect(tenant.create()).rejects.toThrow(`InvalidRequest: the namespace's label pillion.dev/injection is "enable"`);
+    await expect(tenant.create()).rejects.toThrow(
+      `InvalidRequest: the namespace's label pillion.dev/injection is "enable"`,
+    );
     const labels = { 'pillion.dev/injection': 'True' };
-    await sandbox.kube.patch(pathOf(NAMESPACES, { name: tenant.name }), 'merge', { metadata: { labels } });
+    await sandbox.kube.patch(pathOf(NAMESPACES, { name: tenant.name }), 'merge', {
+      metadata: { labels },
+    });
     await eventually(async () => expect(initNames(await tenant.dryRun())).toEqual(['proxy']));
   });
 });

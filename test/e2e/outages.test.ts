@@ -60,7 +60,9 @@ describe('without policy, a pod is refused in one call, recorded, and injected a
         link.stall();
         const replica = await launch();
         await eventually(() => expect(replica.log()).toContain('connected to NATS'));
-        expect(await (await fetch(`${replica.healthUrl}/readyz`)).text()).toContain('not yet synced');
+        expect(await (await fetch(`${replica.healthUrl}/readyz`)).text()).toContain(
+          'not yet synced',
+        );
         return () => link.mend();
       },
     ],
@@ -69,8 +71,15 @@ describe('without policy, a pod is refused in one call, recorded, and injected a
     const mend = await breakIt();
     const calls = await callsDuring(sandbox, async () => {
       // kubectl gives up after 3 s, so a slower refusal would show as its timeout.
-      const { code, stderr } = await tenant.kubectlCreate(podWith(), '--request-timeout=3s', '--validate=false');
-      expect([code, stderr]).toEqual([1, expect.stringContaining('denied the request: pillion: PolicyUnavailable: ')]);
+      const { code, stderr } = await tenant.kubectlCreate(
+        podWith(),
+        '--request-timeout=3s',
+        '--validate=false',
+      );
+      expect([code, stderr]).toEqual([
+        1,
+        expect.stringContaining('denied the request: pillion: PolicyUnavailable: '),
+      ]);
     });
     expect(calls).toEqual({ mutate: 1, verify: 0 });
     expect(await tenant.pods()).toEqual([]);
@@ -86,7 +95,11 @@ test('with every service down, other namespaces are untouched, and a policy can 
   const tenant = await meshed();
   for (const name of USUAL) await sandbox.child(name).kill();
   await expect(tenant.create()).rejects.toThrow('failed calling webhook');
-  const others = [{ optIn: false }, { labels: { 'pillion.dev/bypass': '' } }, { labels: { 'pillion.dev/injection': 'False' } }];
+  const others = [
+    { optIn: false },
+    { labels: { 'pillion.dev/bypass': '' } },
+    { labels: { 'pillion.dev/injection': 'False' } },
+  ];
   for (const options of others) {
     const other = await Tenant.create(sandbox, options);
     await other.store(other.policy('proxy'));
@@ -111,17 +124,25 @@ test('pods and refusals from while the audit service was down each get one recor
   const tenant = await meshed();
   await sandbox.child('audit').kill();
   const pods = await Promise.all(Array.from({ length: 10 }, () => tenant.create()));
-  await expect(tenant.create(podWith({}, { annotations: { 'pillion.dev/include': 'nope' } }))).rejects.toThrow();
+  await expect(
+    tenant.create(podWith({}, { annotations: { 'pillion.dev/include': 'nope' } })),
+  ).rejects.toThrow();
   await sandbox.child('audit').start();
   const records = await tenant.records(11);
   expect(records.at(-1).reason).toBe('PolicyNotFound');
-  expect(records.slice(0, -1).map(({ pod }) => pod.name).sort()).toEqual(pods.map(({ metadata }) => metadata.name).sort());
+  expect(
+    records
+      .slice(0, -1)
+      .map(({ pod }) => pod.name)
+      .sort(),
+  ).toEqual(pods.map(({ metadata }) => metadata.name).sort());
 });
 
 test('the spool survives a crash and a torn last line', async () => {
   const tenant = await meshed();
   await sandbox.child('nats').kill();
-  const refused = (name) => expect(tenant.create(podWith({}, { name }))).rejects.toThrow('PolicyUnavailable');
+  const refused = (name) =>
+    expect(tenant.create(podWith({}, { name }))).rejects.toThrow('PolicyUnavailable');
   for (const name of ['a', 'b', 'c']) await refused(name);
   await sandbox.child('admission').kill();
   const spool = sandbox.site.path('admission-spool');
@@ -150,7 +171,9 @@ describe('a watch', () => {
     link.stall();
     await tenant.store(tenant.policy('second'));
     await eventually(() => expect(replica.log()).toContain('left the queue group'));
-    await expect(tenant.create()).rejects.toThrow('pillion: PolicyUnavailable: no policy replica is running and in sync');
+    await expect(tenant.create()).rejects.toThrow(
+      'pillion: PolicyUnavailable: no policy replica is running and in sync',
+    );
 
     link.mend({ revive: false });
     const first = await eventually(() => tenant.dryRun());
@@ -169,7 +192,10 @@ describe('a watch', () => {
     await tenant.store(tenant.policy('third'));
     const { resourceVersion } = (await tenant.store(tenant.policy('fourth'))).metadata;
     const body = JSON.stringify({ revision: resourceVersion });
-    const compaction = await fetch(`${sandbox.controlPlane.etcdUrl}/v3/kv/compaction`, { method: 'POST', body });
+    const compaction = await fetch(`${sandbox.controlPlane.etcdUrl}/v3/kv/compaction`, {
+      method: 'POST',
+      body,
+    });
     expect(compaction.status).toBe(200);
     link.mend();
     await untilInjected(tenant, ['fourth', 'second', 'third']);

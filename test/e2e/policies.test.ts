@@ -7,7 +7,9 @@ const sandbox = useSandbox();
 const proxy = (fields = {}) => ({ sidecars: [container('proxy')], ...fields });
 const kubectlApply = (policy) => sandbox.kubectl(['apply', '-f', '-'], { stdin: policy });
 const untilReady = (tenant, policy, expected) =>
-  eventually(async () => expect(readyOf(await sandbox.kube.get(tenant.pathOf(policy)))).toMatchObject(expected));
+  eventually(async () =>
+    expect(readyOf(await sandbox.kube.get(tenant.pathOf(policy)))).toMatchObject(expected),
+  );
 
 describe('/validate-policy', () => {
   test('rejects expressions that do not compile, each with its field', async () => {
@@ -20,37 +22,56 @@ describe('/validate-policy', () => {
 
   test('rejects a clash by naming the other policy, unless their selectors keep them apart', async () => {
     const tenant = await Tenant.create(sandbox);
-    const selecting = (operator, values) => proxy({ podSelector: { matchExpressions: [{ key: 'tier', operator, values }] } });
+    const selecting = (operator, values) =>
+      proxy({ podSelector: { matchExpressions: [{ key: 'tier', operator, values }] } });
     await tenant.apply(tenant.policy('web', selecting('In', ['web'])));
     await expect(tenant.store(tenant.policy('any', selecting('Exists')))).rejects.toThrow(
       'pillion: PolicyConflict: SidecarPolicy "web" also defines the container "proxy"',
     );
-    expect(readyOf(await tenant.apply(tenant.policy('rest', selecting('NotIn', ['web'])))).status).toBe('True');
+    expect(
+      readyOf(await tenant.apply(tenant.policy('rest', selecting('NotIn', ['web'])))).status,
+    ).toBe('True');
     const neighbour = await Tenant.create(sandbox);
     expect(readyOf(await neighbour.apply(neighbour.policy('any', proxy()))).status).toBe('True');
   });
 
-  test.each([{ when: 'false' }, { activation: 'OptIn' }, { mode: 'Preview' }])('only warns with %j', async (fields) => {
-    const tenant = await Tenant.create(sandbox);
-    await tenant.apply(tenant.policy('proxy'));
-    const { code, stderr } = await kubectlApply(tenant.policy('maybe', proxy(fields)));
-    expect([code, stderr]).toEqual([0, expect.stringContaining('Warning: pillion: PolicyConflict: SidecarPolicy "proxy"')]);
-  });
+  test.each([{ when: 'false' }, { activation: 'OptIn' }, { mode: 'Preview' }])(
+    'only warns with %j',
+    async (fields) => {
+      const tenant = await Tenant.create(sandbox);
+      await tenant.apply(tenant.policy('proxy'));
+      const { code, stderr } = await kubectlApply(tenant.policy('maybe', proxy(fields)));
+      expect([code, stderr]).toEqual([
+        0,
+        expect.stringContaining('Warning: pillion: PolicyConflict: SidecarPolicy "proxy"'),
+      ]);
+    },
+  );
 
   test("lets a cluster policy in over a tenant's, which loses", async () => {
     const tenant = await Tenant.create(sandbox);
-    const squatter = tenant.policy('squatter', { sidecars: [container('proxy', { image: 'fake' })], order: -100 });
+    const squatter = tenant.policy('squatter', {
+      sidecars: [container('proxy', { image: 'fake' })],
+      order: -100,
+    });
     await tenant.apply(squatter);
     const mesh = tenant.clusterPolicy('proxy');
-    expect(await kubectlApply(mesh)).toMatchObject({ code: 0, stderr: expect.stringContaining('"squatter"') });
+    expect(await kubectlApply(mesh)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('"squatter"'),
+    });
     await untilReady(tenant, mesh, { status: 'True' });
     await untilReady(tenant, squatter, { status: 'False', reason: 'PolicyConflict' });
     const { stdout, stderr } = await tenant.kubectlCreate();
     expect(JSON.parse(stdout).spec.initContainers).toMatchObject([container('proxy')]);
     expect(stderr).toContain('SidecarPolicy "squatter" was skipped');
 
-    await expect(tenant.store(tenant.policy('another', proxy()))).rejects.toThrow(mesh.metadata.name);
-    await sandbox.kube.patch(tenant.pathOf(squatter), 'merge', { metadata: { labels: { still: 'editable' } } });
+    await expect(tenant.store(tenant.policy('another', proxy()))).rejects.toThrow(
+      mesh.metadata.name,
+    );
+    await sandbox.kube.patch(tenant.pathOf(squatter), 'merge', {
+      metadata: { labels: { still: 'editable' } },
+    });
     await sandbox.kube.delete(tenant.pathOf(mesh));
     await untilReady(tenant, squatter, { status: 'True' });
   });
@@ -59,21 +80,30 @@ describe('/validate-policy', () => {
 test('what gets past the webhook is caught by Ready, and refuses only the pods that it selects', async () => {
   const tenant = await Tenant.create(sandbox);
   const only = (kind, spec) => ({ podSelector: { matchLabels: { kind } }, ...spec });
-  const huge = Array.from({ length: 300 }, (_, index) => ({ name: `V${index}`, value: 'x'.repeat(4000) }));
+  const huge = Array.from({ length: 300 }, (_, index) => ({
+    name: `V${index}`,
+    value: 'x'.repeat(4000),
+  }));
   const policies = {
     broken: [tenant.policy('broken', only('broken', { when: '1 +' })), 'PolicyInvalid'],
-    huge: [tenant.policy('huge', only('huge', { sidecars: [container('huge', { env: huge })] })), 'PolicyInvalid'],
+    huge: [
+      tenant.policy('huge', only('huge', { sidecars: [container('huge', { env: huge })] })),
+      'PolicyInvalid',
+    ],
     twin: [tenant.policy('twin', only('twin', proxy())), 'PolicyConflict'],
   };
   const otherTwin = tenant.policy('other-twin', only('twin', proxy()));
   await sandbox.child('admission').kill();
-  for (const policy of [otherTwin, ...Object.values(policies).map(([each]) => each)]) await tenant.store(policy);
+  for (const policy of [otherTwin, ...Object.values(policies).map(([each]) => each)])
+    await tenant.store(policy);
   await sandbox.child('admission').start();
   await sandbox.untilReady();
 
   for (const [kind, [policy, reason]] of Object.entries(policies)) {
     await untilReady(tenant, policy, { status: 'False', reason });
-    await expect(tenant.create(podWith({}, { labels: { kind } }))).rejects.toThrow(`pillion: ${reason}: `);
+    await expect(tenant.create(podWith({}, { labels: { kind } }))).rejects.toThrow(
+      `pillion: ${reason}: `,
+    );
   }
   await untilReady(tenant, otherTwin, { status: 'False', reason: 'PolicyConflict' });
   expect(initNames(await tenant.create())).toEqual([]);
@@ -81,18 +111,33 @@ test('what gets past the webhook is caught by Ready, and refuses only the pods t
 
 test('policies that together are larger than a NATS message all arrive', async () => {
   const tenant = await Tenant.create(sandbox);
-  const env = Array.from({ length: 50 }, (_, index) => ({ name: `V${index}`, value: 'x'.repeat(4000) }));
+  const env = Array.from({ length: 50 }, (_, index) => ({
+    name: `V${index}`,
+    value: 'x'.repeat(4000),
+  }));
   for (const name of 'abcdefg') {
-    await tenant.apply(tenant.policy(name, { activation: 'OptIn', sidecars: [container(name, { env })] }));
+    await tenant.apply(
+      tenant.policy(name, { activation: 'OptIn', sidecars: [container(name, { env })] }),
+    );
   }
-  expect(initNames(await tenant.dryRun(podWith({}, { annotations: { 'pillion.dev/include': 'a, g' } })))).toEqual(['a', 'g']);
+  expect(
+    initNames(await tenant.dryRun(podWith({}, { annotations: { 'pillion.dev/include': 'a, g' } }))),
+  ).toEqual(['a', 'g']);
 });
 
 test("one tenant's runaway expressions refuse its own pods, and another's go on", async () => {
-  const [greedy, backtracking, bystander] = await Promise.all([1, 2, 3].map(() => Tenant.create(sandbox)));
+  const [greedy, backtracking, bystander] = await Promise.all(
+    [1, 2, 3].map(() => Tenant.create(sandbox)),
+  );
   // Unbounded, each of these would hold the event loop for years.
-  await greedy.apply(greedy.policy('a', { when: `${'[0,1,2,3,4,5,6,7,8,9].all(x, '.repeat(18)}true${')'.repeat(18)}` }));
-  await backtracking.apply(backtracking.policy('a', { when: `'${'a'.repeat(80)}!'.matches('^(a+)+$')` }));
+  await greedy.apply(
+    greedy.policy('a', {
+      when: `${'[0,1,2,3,4,5,6,7,8,9].all(x, '.repeat(18)}true${')'.repeat(18)}`,
+    }),
+  );
+  await backtracking.apply(
+    backtracking.policy('a', { when: `'${'a'.repeat(80)}!'.matches('^(a+)+$')` }),
+  );
   await bystander.apply(bystander.policy('proxy'));
   await Promise.all(
     Array.from({ length: 10 }).flatMap(() => [
@@ -106,17 +151,33 @@ test("one tenant's runaway expressions refuse its own pods, and another's go on"
 test('each change gets one record, with two replicas and for what happened while none ran', async () => {
   const replicas = [sandbox.child('policy'), await sandbox.addReplica('policy')];
   const tenant = await Tenant.create(sandbox);
-  const label = (labels) => sandbox.kube.patch(pathOf(NAMESPACES, { name: tenant.name }), 'merge', { metadata: { labels } });
+  const label = (labels) =>
+    sandbox.kube.patch(pathOf(NAMESPACES, { name: tenant.name }), 'merge', {
+      metadata: { labels },
+    });
   const version = (name, tag) =>
-    tenant.policy(name, { sidecars: [container(name, { image: `${name}:${tag}`, env: [{ name: 'KEY', value: 'hunter2' }] })] });
+    tenant.policy(name, {
+      sidecars: [
+        container(name, { image: `${name}:${tag}`, env: [{ name: 'KEY', value: 'hunter2' }] }),
+      ],
+    });
   const told = async (count) =>
-    (await tenant.records(count, 'policy')).map(({ reason, spec }) => `${spec.sidecars[0].image} ${reason}`);
+    (await tenant.records(count, 'policy')).map(
+      ({ reason, spec }) => `${spec.sidecars[0].image} ${reason}`,
+    );
 
   for (const tag of [1, 2, 1]) await tenant.apply(version('a', tag));
   await tenant.apply(version('b', 1));
   await label({ 'pillion.dev/bypass': 'true' });
   await label({ 'pillion.dev/bypass': null, unrelated: 'x' });
-  const live = ['a:1 RevisionAdded', 'a:1 RevisionRemoved', 'a:2 RevisionAdded', 'a:2 RevisionRemoved', 'a:1 RevisionAdded', 'b:1 RevisionAdded'];
+  const live = [
+    'a:1 RevisionAdded',
+    'a:1 RevisionRemoved',
+    'a:2 RevisionAdded',
+    'a:2 RevisionRemoved',
+    'a:1 RevisionAdded',
+    'b:1 RevisionAdded',
+  ];
   expect(await told(6)).toEqual(live);
   await tenant.records(3, 'namespace');
 
@@ -130,7 +191,12 @@ test('each change gets one record, with two replicas and for what happened while
   await tenant.apply(version('last', 1));
 
   const all = await told(10);
-  expect(all.slice(6).sort()).toEqual(['a:1 RevisionRemoved', 'a:3 RevisionAdded', 'b:1 RevisionRemoved', 'last:1 RevisionAdded']);
+  expect(all.slice(6).sort()).toEqual([
+    'a:1 RevisionRemoved',
+    'a:3 RevisionAdded',
+    'b:1 RevisionRemoved',
+    'last:1 RevisionAdded',
+  ]);
   expect(JSON.stringify(await tenant.records(10, 'policy'))).not.toContain('hunter2');
   expect((await tenant.records(4, 'namespace')).map(({ reason }) => reason)).toEqual([
     'InjectionEnabled',

@@ -54,7 +54,8 @@ export class Link {
     client.on('error', () => {});
     server.once('error', tryNext).once('connect', () => {
       server.off('error', tryNext).on('error', () => {});
-      if (client.destroyed || this.#state === 'cut') return [client, server].forEach((each) => each.destroy());
+      if (client.destroyed || this.#state === 'cut')
+        return [client, server].forEach((each) => each.destroy());
       this.#forward(client, server);
       this.#forward(server, client);
     });

@@ -6,7 +6,10 @@ import { eventually } from './eventually.ts';
 import { Tenant } from './tenant.ts';
 import type { TestSandbox } from './test-sandbox.ts';
 
-const CONFIGURATIONS = { apiVersion: 'admissionregistration.k8s.io/v1', plural: 'mutatingwebhookconfigurations' };
+const CONFIGURATIONS = {
+  apiVersion: 'admissionregistration.k8s.io/v1',
+  plural: 'mutatingwebhookconfigurations',
+};
 
 /** Somebody else's mutating webhook. The API server calls webhooks in the order of their names. */
 export async function startOtherWebhook(sandbox: TestSandbox, name: string) {
@@ -20,7 +23,10 @@ export async function startOtherWebhook(sandbox: TestSandbox, name: string) {
     const pod = JSON.parse(JSON.stringify(request.object));
     await changes.get(request.namespace)?.(pod);
     const operations = jsonPatch.compare(request.object, pod);
-    const patch = operations.length > 0 && { patchType: 'JSONPatch', patch: btoa(JSON.stringify(operations)) };
+    const patch = operations.length > 0 && {
+      patchType: 'JSONPatch',
+      patch: btoa(JSON.stringify(operations)),
+    };
     const response = { uid: request.uid, allowed: true, ...patch };
     return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
   });
@@ -34,7 +40,9 @@ export async function startOtherWebhook(sandbox: TestSandbox, name: string) {
         sideEffects: 'None',
         reinvocationPolicy: 'IfNeeded',
         clientConfig: { url, caBundle: btoa(site.credentials.authority.cert) },
-        rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
+        rules: [
+          { apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] },
+        ],
       },
     ],
   });

@@ -36,13 +36,19 @@ export async function post(sandbox: TestSandbox, url: string, body, options = {}
 
 /** The sum of the series of a replica's metric whose labels include this text. */
 export async function metric(sandbox: TestSandbox, replica: string, name: string, label = '') {
-  const series = (await sandbox.metrics(replica)).matchAll(new RegExp(`^${name}(\\{.*\\})? (\\S+)`, 'gm'));
-  return [...series].reduce((sum, [, labels = '', value]) => sum + (labels.includes(label) ? Number(value) : 0), 0);
+  const series = (await sandbox.metrics(replica)).matchAll(
+    new RegExp(`^${name}(\\{.*\\})? (\\S+)`, 'gm'),
+  );
+  return [...series].reduce(
+    (sum, [, labels = '', value]) => sum + (labels.includes(label) ? Number(value) : 0),
+    0,
+  );
 }
 
 /** How many times the API server calls each of Pillion's pod webhooks during some work. */
 export async function callsDuring(sandbox: TestSandbox, work: () => Promise<unknown>) {
-  const count = (webhook) => metric(sandbox, 'admission', 'pillion_admission_review_seconds_count', `"${webhook}"`);
+  const count = (webhook) =>
+    metric(sandbox, 'admission', 'pillion_admission_review_seconds_count', `"${webhook}"`);
   const [mutate, verify] = [await count('mutate'), await count('verify')];
   await work();
   return { mutate: (await count('mutate')) - mutate, verify: (await count('verify')) - verify };

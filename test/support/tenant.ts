@@ -3,7 +3,11 @@ import { pathOf, PODS, policyResource } from '@pillion/kube';
 import { eventually } from './eventually.ts';
 import type { NamespaceOptions, TestSandbox } from './test-sandbox.ts';
 
-export const container = (name, fields = {}) => ({ name, image: `example.com/${name}:1`, ...fields });
+export const container = (name, fields = {}) => ({
+  name,
+  image: `example.com/${name}:1`,
+  ...fields,
+});
 
 export const podWith = (spec = {}, metadata = {}) => ({
   apiVersion: 'v1',
@@ -78,7 +82,9 @@ export class Tenant {
 
   /** What kubectl makes of creating it, warnings and all. */
   kubectlCreate(pod = podWith(), ...flags) {
-    return this.sandbox.kubectl(['create', '-n', this.name, '-f', '-', '-o', 'json', ...flags], { stdin: pod });
+    return this.sandbox.kubectl(['create', '-n', this.name, '-f', '-', '-o', 'json', ...flags], {
+      stdin: pod,
+    });
   }
 
   pods() {

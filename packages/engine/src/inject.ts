@@ -86,7 +86,7 @@ function admit(request: InjectionRequest, planFor: typeof plan): Outcome {
   const editor = new PodEditor(pod);
   const author = new Authorship(pod);
   const found = statusOf(pod);
-  const isAuthors = author.sent(STATUS);
+  const isAuthors = !author.known || author.claimsOn(KEYS.status).length > 0;
   if (isAuthors) disown(editor, found, author);
   const isReinvocation = found !== undefined && !isAuthors;
   const injected = isReinvocation ? found.policies : [];
@@ -98,7 +98,8 @@ function admit(request: InjectionRequest, planFor: typeof plan): Outcome {
 
   for (const item of outdated(injected, entries, planned)) editor.takeOut(item);
   for (const key of planned.replaced) editor.takeOut({ in: 'initContainers', key });
-  write(editor, planned.steps, isReinvocation ? lateDefaults(pod) : {});
+  const mayBeReinvocation = isReinvocation || (found !== undefined && !author.known);
+  write(editor, planned.steps, mayBeReinvocation ? lateDefaults(pod) : {});
   const status: PodStatus = {
     v: 1,
     labelsHash: ownLabelsHash(editor.pod, entries),
@@ -113,7 +114,8 @@ function admit(request: InjectionRequest, planFor: typeof plan): Outcome {
     return { ...refuse('InvalidRequest', problem), decisions };
   }
   // Without managedFields an injected pod is taken apart and put together again, often to no effect.
-  const isUnchanged = found && !author.known && canonicalJson(editor.pod) === canonicalJson(pod);
+  const isUnchanged =
+    mayBeReinvocation && isAuthors && canonicalJson(editor.pod) === canonicalJson(pod);
   return {
     allowed: true,
     patch: isUnchanged ? [] : editor.patch,

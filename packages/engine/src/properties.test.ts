@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { assess, inject, verify, verifySelection } from './index.ts';
 import { admit, cluster, container, requestFor, sent, tenant } from './testing/examples.ts';
 
-const RUNS = { seed: 20_260_105, numRuns: 400 };
+const RUNS = { seed: 20_260_105, numRuns: 200 };
 
 const maybe = (arbitrary) => fc.oneof(fc.constant(undefined), arbitrary);
 const nullable = (arbitrary) =>

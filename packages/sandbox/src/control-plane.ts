@@ -6,6 +6,7 @@ import { expectOk } from './until.ts';
 
 export interface ControlPlane {
   server: string;
+  etcdUrl: string;
   kubeconfig: string;
   kube: KubeClient;
 }
@@ -67,7 +68,7 @@ export async function startApiServer(
   };
   // It has no state of its own, and given the chance would wait a minute for open watches.
   await site.launch({ name: 'apiserver', command, probe, stopSignal: 'SIGKILL' }).untilReady();
-  return { server, kubeconfig, kube };
+  return { server, etcdUrl, kubeconfig, kube };
 }
 
 export async function startControllerManager(

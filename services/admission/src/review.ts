@@ -22,30 +22,39 @@ export type Review = z.infer<typeof reviewSchema>['request'];
 
 /** A pod, with its managedFields, is about fifteen levels deep. */
 const MOST_LEVELS = 100;
-/** A shorter body cannot nest deeply enough to do harm, and is spared the scan. */
+/** Parsed, a value can take twenty times the memory that it took as text. */
+const MOST_VALUES = 1_000_000;
+/** A shorter body can do no harm, and is spared the scan. */
 const SCAN_FROM_LENGTH = 16 * 1024;
 
-function isTooDeep(json: string): boolean {
+function checkStructure(json: string): void {
   let depth = 0;
+  let values = 0;
   let inString = false;
-  for (let at = 0; at < json.length && depth <= MOST_LEVELS; at++) {
+  for (let at = 0; at < json.length; at++) {
     const character = json[at];
     if (character === '\\') at++;
     else if (character === '"') inString = !inString;
     else if (inString) continue;
-    else if (character === '{' || character === '[') depth++;
+    else if (character === ',') values++;
     else if (character === '}' || character === ']') depth--;
+    else if (character === '{' || character === '[') {
+      values++;
+      if (++depth > MOST_LEVELS) {
+        throw new MalformedReviewError(
+          `the review is nested deeper than the limit of ${MOST_LEVELS} levels`,
+        );
+      }
+    }
   }
-  return depth > MOST_LEVELS;
+  if (values > MOST_VALUES) {
+    throw new MalformedReviewError(`the review has more than the limit of ${MOST_VALUES} values`);
+  }
 }
 
 /** No message quotes the body: a pod's env holds secrets. */
 export function parseReview(body: string): Review {
-  if (body.length >= SCAN_FROM_LENGTH && isTooDeep(body)) {
-    throw new MalformedReviewError(
-      `the review is nested deeper than the limit of ${MOST_LEVELS} levels`,
-    );
-  }
+  if (body.length >= SCAN_FROM_LENGTH) checkStructure(body);
   try {
     return reviewSchema.parse(JSON.parse(body)).request;
   } catch (error) {

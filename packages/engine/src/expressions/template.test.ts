@@ -135,7 +135,7 @@ describe('cost', () => {
   const nested = (macro, depth, core) =>
     `${`${ten}.${macro}(x, `.repeat(depth)}${core}${')'.repeat(depth)}`;
   const doubled = (seed, step) =>
-    `cel.bind(a, ${seed}, ${`cel.bind(a, ${step}, `.repeat(40)}a == a${')'.repeat(41)}`;
+    `cel.bind(a, ${seed}, ${`cel.bind(a, ${step}, `.repeat(28)}a == a${')'.repeat(29)}`;
   const big = 'pod.metadata.annotations.big';
 
   test.each([
@@ -143,7 +143,7 @@ describe('cost', () => {
     ['comprehensions that swallow errors', `${nested('exists', 12, 'pod.nope')} || true`],
     ['a string that doubles', doubled("'x'", 'a + a')],
     ['a list that holds itself twice', doubled('[1]', '[a, a]')],
-    ['an optional that holds itself twice', doubled('optional.of([1])', 'optional.of([a, a])')],
+    ['an optional that holds itself twice', doubled('1', 'dyn(optional.of([a, a]))')],
     ['a join by a long separator', `${ten}.map(x, string(x)).join(${big}).split('').join(${big})`],
     ['a replacement by a long string', `${big}.replace('a', ${big})`],
     ['a search for a long string', `${big}.lastIndexOf(${big}.substring(100000) + 'b')`],

@@ -1,14 +1,16 @@
 import { Optional } from '@marcbachmann/cel-js';
 import { ExpressionError } from './budget.ts';
 
-/** JSON as CEL should see it: whole numbers are ints, and a null field is an absent one. */
+/** Whole numbers become ints. A null or an empty list is absent, as the API server would make it. */
 export function toCel(value: unknown): unknown {
   if (typeof value === 'number') return Number.isInteger(value) ? BigInt(value) : value;
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(toCel);
   // A Map, since the library takes a plain object with a key named "constructor" for a class.
   const map = new Map<string, unknown>();
-  for (const [key, field] of Object.entries(value)) if (field != null) map.set(key, toCel(field));
+  for (const [key, field] of Object.entries(value)) {
+    if (field != null && !(Array.isArray(field) && field.length === 0)) map.set(key, toCel(field));
+  }
   return map;
 }
 

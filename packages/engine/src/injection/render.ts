@@ -24,7 +24,7 @@ export function containersOf({ initContainers, sidecars }: PodParts): Container[
 function renderApps({ app }: CompiledPolicy, containers: Container[], scope: Scope): AppAddition[] {
   if (!app) return [];
   return containers.flatMap((container) => {
-    let variables;
+    let variables: Record<string, unknown> | undefined;
     const inner: Scope = {
       budget: scope.budget,
       variables: () =>

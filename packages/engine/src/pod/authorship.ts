@@ -1,4 +1,4 @@
-import type { Pod } from '@pillion/api';
+import type { FieldSet, Pod } from '@pillion/api';
 import { type Item, keyFieldOf } from './items.ts';
 
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
@@ -9,17 +9,28 @@ function entry(field: string, key: string): string {
   return `k:${JSON.stringify({ [field]: key }).replace(ESCAPED_BY_GO, escape)}`;
 }
 
+function lists(fields: FieldSet | undefined, path: string[]): boolean {
+  return path.reduce((inner, step) => inner?.[step], fields) != null;
+}
+
 /**
  * What the pod's author sent, as against what admission added since. The API server computes
  * `managedFields` before admission; without it, everything is taken to be the author's.
  */
 export class Authorship {
   readonly known: boolean;
-  readonly #managers: NonNullable<NonNullable<Pod['metadata']>['managedFields']>;
+  readonly #managers: (FieldSet | undefined)[];
+  readonly #senders: (FieldSet | undefined)[];
 
   constructor(pod: Pod) {
-    this.#managers = pod.metadata?.managedFields ?? [];
+    this.#managers = pod.metadata?.managedFields?.map(({ fieldsV1 }) => fieldsV1) ?? [];
     this.known = this.#managers.length > 0;
+    // Entries that the author made up survive, if they list only what was not sent. The API
+    // server's own entry is the one with a field that every pod is given by default.
+    const computed = this.#managers.filter((fields) =>
+      lists(fields, ['f:spec', 'f:schedulerName']),
+    );
+    this.#senders = computed.length > 0 ? computed : this.#managers;
   }
 
   sent(item: Item): boolean {
@@ -45,16 +56,12 @@ export class Authorship {
   /** The places in the pod where `managedFields` gives an annotation to the author. */
   claimsOn(annotation: string): (string | number)[][] {
     const path = ['f:metadata', 'f:annotations', `f:${annotation}`];
-    return this.#managers.flatMap((_, index) =>
-      this.#lists(index, path) ? [['metadata', 'managedFields', index, 'fieldsV1', ...path]] : [],
+    return this.#managers.flatMap((fields, index) =>
+      lists(fields, path) ? [['metadata', 'managedFields', index, 'fieldsV1', ...path]] : [],
     );
   }
 
   #sent(path: string[]): boolean {
-    return !this.known || this.#managers.some((_, index) => this.#lists(index, path));
-  }
-
-  #lists(manager: number, path: string[]): boolean {
-    return path.reduce((fields, step) => fields?.[step], this.#managers[manager]?.fieldsV1) != null;
+    return !this.known || this.#senders.some((fields) => lists(fields, path));
   }
 }
