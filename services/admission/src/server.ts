@@ -3,19 +3,19 @@ import type { Server } from 'node:https';
 import { setTimeout } from 'node:timers/promises';
 import fastify, { type FastifyError } from 'fastify';
 import { LIMITS } from '@pillion/api';
+import type { Identity } from './certificates/identity.ts';
 import type { Reviewer } from './reviewer.ts';
 import type { Webhook } from './webhooks/webhook.ts';
 
 export interface ServerParts {
-  tls: { cert: string; key: string };
-  /** The first part of every path, which only the API server knows. */
-  secret: string;
   webhooks: Webhook[];
   reviewer: Reviewer;
 }
 
 export interface WebhookServer {
   https: Server;
+  /** Until this is first called, every handshake fails. */
+  present(identity: Identity): void;
   /** Goes on serving for a while, and then stops once the reviews in flight are answered. */
   close(drainMs: number): Promise<void>;
 }
@@ -27,22 +27,17 @@ const REQUEST_MS = 30_000;
 const LAST_REVIEW_MS = 5000;
 const TOO_LARGE = `the review is larger than the limit of ${LIMITS.reviewBytes / 1024 ** 2} MiB`;
 
-export async function createServer({
-  tls,
-  secret,
-  webhooks,
-  reviewer,
-}: ServerParts): Promise<WebhookServer> {
+export async function createServer({ webhooks, reviewer }: ServerParts): Promise<WebhookServer> {
   const app = fastify({
-    https: { ...tls, minVersion: 'TLSv1.2' },
+    https: {},
     bodyLimit: LIMITS.reviewBytes,
     keepAliveTimeout: KEEP_ALIVE_MS,
     requestTimeout: REQUEST_MS,
     routerOptions: { maxParamLength: 256 },
   });
-  const expected = Buffer.from(secret);
+  let expected: Buffer | undefined;
   const isSecret = (given: Buffer): boolean =>
-    given.length === expected.length && timingSafeEqual(given, expected);
+    given.length === expected?.length && timingSafeEqual(given, expected);
   let isDraining = false;
 
   // Fastify's own JSON parser rejects a `__proto__` key, which is for the API server to judge.
@@ -80,6 +75,10 @@ export async function createServer({
   const { server } = app;
   return {
     https: server,
+    present({ tls, secret }) {
+      server.setSecureContext({ ...tls, minVersion: 'TLSv1.2' });
+      expected = Buffer.from(secret);
+    },
     // Fastify's own close() answers 503, which the API server counts as a failed call.
     async close(drainMs) {
       isDraining = true;

@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { Bus, PolicyClient } from '@pillion/bus';
 import { listen, messageOf, type Service, SettingsError } from '@pillion/runtime';
 import { AdmissionRecorder } from './admission-recorder.ts';
+import { observeExpiry } from './certificates/expiry.ts';
+import { openIdentity } from './certificates/identity.ts';
 import { createMetrics } from './metrics.ts';
 import { PolicySource } from './policy-source.ts';
 import { RefusalRecorder } from './refusal-recorder.ts';
@@ -8,7 +11,6 @@ import { Reviewer } from './reviewer.ts';
 import { createServer } from './server.ts';
 import { settings } from './settings.ts';
 import { Spool } from './spool.ts';
-import { followKeyPair, readKeyPair } from './tls-files.ts';
 import { mutateWebhook } from './webhooks/mutate.ts';
 import { validatePolicyWebhook } from './webhooks/validate-policy.ts';
 import { verifyWebhook } from './webhooks/verify.ts';
@@ -26,7 +28,7 @@ export const service: Service<typeof settings> = {
   summary: "answer the API server's admission reviews",
   settings,
   async start(options, { log, meter }) {
-    const tls = readKeyPair(options);
+    const identity = await openIdentity(options, log);
     const spool = openSpool(options.spoolDir, options.spoolBytes);
     const metrics = createMetrics(meter);
     const bus = new Bus('admission', options, log);
@@ -41,8 +43,6 @@ export const service: Service<typeof settings> = {
     );
 
     const server = await createServer({
-      tls,
-      secret: options.webhookSecret,
       reviewer,
       webhooks: [
         mutateWebhook(source),
@@ -50,12 +50,17 @@ export const service: Service<typeof settings> = {
         validatePolicyWebhook(client),
       ],
     });
-    followKeyPair(options, tls, (pair) => server.https.setSecureContext(pair), log);
+    const inUse = observeExpiry(meter);
+    inUse({ 'nats-ca': options.natsCaFile && readFileSync(options.natsCaFile, 'utf8') });
+    identity.follow((current) => {
+      server.present(current);
+      inUse({ leaf: current.tls.cert, ca: current.ca });
+    });
     await listen(server.https, { ...options, portSetting: 'port' });
 
     return {
       // Even with NATS down: only a replica that is reached can say why it refuses.
-      whyNotReady: () => undefined,
+      whyNotReady: () => identity.whyNotReady(),
       async stop() {
         await server.close(options.drainSeconds * 1000);
         await refusals.flush();

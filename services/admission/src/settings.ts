@@ -1,16 +1,12 @@
 import { busSettings } from '@pillion/bus';
 import { serviceSettings, setting } from '@pillion/runtime';
+import { certificateSettings } from './certificates/settings.ts';
 
 export const settings = {
   ...serviceSettings,
   ...busSettings,
   port: setting.port().default(8443).describe('port for the webhooks'),
-  tlsCertFile: setting.file().describe('certificate, read again when it changes'),
-  tlsKeyFile: setting.file().describe("the certificate's key"),
-  webhookSecret: setting
-    .text()
-    .regex(/^[\w-]{16,128}$/, 'must be 16 to 128 letters, digits, "-" and "_"')
-    .describe("first part of every webhook's path"),
+  ...certificateSettings,
   spoolDir: setting.text().default('pillion-spool').describe('folder where refusals wait for NATS'),
   spoolBytes: setting
     .integer(1024, 2 ** 40)

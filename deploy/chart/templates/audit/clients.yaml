@@ -2,25 +2,11 @@
 {{- $this := list $ "audit-client" }}
 {{- with concat .Values.rbac.auditors .Values.rbac.auditClients }}
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {{- include "pillion.clusterMetadata" $this | nindent 2 }}
-rules:
-  - apiGroups: ['']
-    resources: [services]
-    verbs: [list]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {{- include "pillion.clusterMetadata" $this | nindent 2 }}
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pillion-audit-client }
-subjects: {{- toYaml . | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- include "pillion.metadata" $this | nindent 2 }}
 rules:
   - apiGroups: ['']
-    resources: [pods]
+    resources: [services, pods]
     verbs: [list]
   # A WebSocket asks for `get`, and newer API servers demand `create` as well.
   - apiGroups: ['']

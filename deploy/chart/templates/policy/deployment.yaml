@@ -8,6 +8,7 @@ spec:
   selector:
     matchLabels: {{- include "pillion.selector" $this | nindent 6 }}
   template: {{- include "pillion.servicePod" $this | nindent 4 }}
+            - { name: PILLION_STREAM_REPLICAS, value: {{ quote .Values.nats.replicas }} }
           ports:
             - { name: health, containerPort: 8081 }
           volumeMounts:

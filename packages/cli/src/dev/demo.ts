@@ -82,7 +82,7 @@ export async function runDemo(
   });
   await step('Both decisions are in the audit trail', () => {
     const filters = ['-n', NAMESPACE, '--type=admission', `--since=${since}`];
-    const command = [...pillion, 'audit', `--url=${info.auditUrl}`, ...filters];
+    const command = [...pillion, 'audit', ...filters];
     const expected = [web, 'injected', api, 'PolicyUnavailable'];
     return until(() => expectOutput(command, { expected, env }));
   });

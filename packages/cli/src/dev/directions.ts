@@ -11,7 +11,7 @@ Pillion is running. Logs and dev.json are in ${dir}. In another terminal:
 
   export KUBECONFIG=${quoted(info.kubeconfig)}
   ${quoted(info.kubectl)} get pods,sidecarpolicies -A
-  ${quoted(script)} audit --url ${info.auditUrl}
+  ${quoted(script)} audit -A
 
 There is no node, so pods stay Pending. Ctrl-C stops everything.`;
 }

@@ -1,56 +1,82 @@
-import { hasCode, type KubeClient } from '@pillion/kube';
-import type { Log } from '@pillion/runtime';
-import { advance, type Keyring, type Terms } from './rotation.ts';
+import { setTimeout } from 'node:timers/promises';
+import { hasCode, KubeClient } from '@pillion/kube';
+import { type Log, messageOf } from '@pillion/runtime';
+import type { Identity, IdentitySource } from './identity.ts';
+import { advance, type Keyring } from './rotation.ts';
 import { Secrets } from './secrets.ts';
+import type { CertificateSettings } from './settings.ts';
 import { readWebhookConfigurations } from './webhook-configurations.ts';
 
-export interface KeeperOptions extends Omit<Terms, 'host'> {
-  namespace: string;
-  issuedSecret?: string;
-}
+type KeeperSettings = CertificateSettings & { namespace: string };
 
-/** Every replica runs one, and none leads: the API server lets one of any two racing writes win. */
-export class Keeper {
+/** Three small reads. It bounds how long a lost CA bundle can refuse pods. */
+const ROUND_MS = 2000;
+
+/**
+ * Keeps the shared keyring current, and the webhook configurations in line with it. Every replica
+ * runs one, and none leads: the API server lets only one of two racing writes win.
+ */
+export class Keeper implements IdentitySource {
+  readonly #settings: KeeperSettings;
+  readonly #log: Log;
+  readonly #kube: KubeClient;
   readonly #secrets: Secrets;
-  readonly #terms: Terms;
+  #identity: Identity | undefined;
+  #problem: string | undefined;
 
-  constructor(
-    private readonly kube: KubeClient,
-    private readonly options: KeeperOptions,
-    private readonly log: Log,
-  ) {
-    this.#secrets = new Secrets(kube, options.namespace);
-    this.#terms = { ...options, host: `pillion-admission.${options.namespace}.svc` };
+  constructor(settings: KeeperSettings, log: Log) {
+    this.#settings = settings;
+    this.#log = log;
+    this.#kube = new KubeClient({ kubeconfig: settings.kubeconfig });
+    this.#secrets = new Secrets(this.#kube, settings.namespace);
   }
 
-  /** Hands over the shared keyring, publishes it, and rotates it, until nothing more is due. */
-  async reconcile(adopt: (keyring: Keyring) => void): Promise<void> {
-    try {
-      while (await this.#step(adopt));
-    } catch (error) {
-      // Another replica got there first, and the next round takes up what it wrote.
-      if (!hasCode(error, 409)) throw error;
+  /** Once it has a certificate it stays ready, even out of touch with the API server. */
+  whyNotReady(): string | undefined {
+    return this.#identity ? undefined : `no certificate yet: ${this.#problem ?? 'asking for it'}`;
+  }
+
+  follow(use: (identity: Identity) => void): void {
+    void this.#run(({ current, webhookSecret: secret }) => {
+      const known = this.#identity;
+      if (known?.tls.cert === current.leaf.cert && known.secret === secret) return;
+      use((this.#identity = { tls: current.leaf, secret, ca: current.ca }));
+      this.#log.info('loaded a new certificate');
+    });
+  }
+
+  async #run(adopt: (keyring: Keyring) => void): Promise<never> {
+    for (;;) {
+      try {
+        if (await this.#step(adopt)) continue;
+        this.#problem = undefined;
+      } catch (error) {
+        // Another replica got there first: take up what it wrote.
+        if (hasCode(error, 409)) continue;
+        const problem = messageOf(error);
+        if (problem !== this.#problem) this.#log.error({ problem }, 'cannot keep certificates');
+        this.#problem = problem;
+      }
+      await setTimeout(ROUND_MS, undefined, { ref: false });
     }
   }
 
+  /** Says whether it changed the keyring. */
   async #step(adopt: (keyring: Keyring) => void): Promise<boolean> {
-    const publish = await readWebhookConfigurations(this.kube);
+    const { namespace, issuedSecret } = this.#settings;
+    const publish = await readWebhookConfigurations(this.#kube);
     const { keyring, version, requested } = await this.#secrets.read();
     if (keyring) adopt(keyring);
     const published = keyring ? await publish(keyring) : false;
 
-    const { issuedSecret } = this.options;
     const issued = issuedSecret ? await this.#secrets.readIssued(issuedSecret) : undefined;
-    const circumstances = { now: Date.now(), published, requested, issued };
-    const advanced = await advance(keyring, this.#terms, circumstances);
+    const terms = { ...this.#settings, host: `pillion-admission.${namespace}.svc` };
+    const now = Date.now();
+    const advanced = await advance(keyring, terms, { now, published, requested, issued });
     if (!advanced) return false;
     await this.#secrets.write(advanced, version);
-    const stage = advanced.next
-      ? 'next CA trusted'
-      : advanced.previousCa
-        ? 'CA changed'
-        : 'settled';
-    this.log.info({ stage }, keyring ? 'rotated certificates' : 'made new certificates');
+    const overlapping = Boolean(advanced.next ?? advanced.previousCa);
+    this.#log.info({ overlapping }, keyring ? 'rotated certificates' : 'made new certificates');
     return true;
   }
 }

@@ -5,6 +5,7 @@ import {
   type KeyPair,
   validForDays,
 } from '@pillion/certificates';
+import { expiryOf } from './expiry.ts';
 
 /** A CA, and the serving certificate that it signed. Another issuer keeps its key to itself. */
 export interface Generation {
@@ -44,10 +45,6 @@ export function bundleOf({ current, next, previousCa }: Keyring): string {
   return [current.ca, next?.ca, previousCa]
     .flatMap((pem) => (pem ? `${pem.trim()}\n` : []))
     .join('');
-}
-
-export function expiryOf(cert: string): number {
-  return Date.parse(new X509Certificate(cert).validTo);
 }
 
 /** The last third of a lifetime is left for noticing that renewal fails. */
