@@ -13,7 +13,7 @@ import { RECORD_STREAMS, type RecordStream } from './subjects.ts';
 /** Resolves once the messages are safe. If it rejects, they are delivered again. */
 export type BatchHandler = (stream: string, messages: Uint8Array[]) => Promise<void>;
 
-const BATCH = 1000;
+const BATCH = 500;
 const IDLE_WAIT_MS = 1000;
 /** How long a batch waits to fill, once there is a first message. */
 const LINGER_MS = 40;

@@ -14,6 +14,7 @@ import {
 import { authenticator } from './http/access.ts';
 import { createQueryServer, type ServerParts } from './http/server.ts';
 import { ingestInto } from './ingest.ts';
+import { keepHeapSmall } from './heap.ts';
 import { createMetrics } from './metrics.ts';
 import { expireRecords } from './retention.ts';
 import { isPostgres, settings } from './settings.ts';
@@ -55,6 +56,7 @@ export const service: Service<typeof settings> = {
     const tls = readTls(given);
     const authenticate = authenticator(new KubeClient({ kubeconfig: given.kubeconfig }));
     const database = await openDatabase(given.database);
+    keepHeapSmall();
     const bus = new Bus('audit', given, log);
     const consumer = new RecordConsumer(bus, log, signal);
     const metrics = createMetrics(meter, consumer);

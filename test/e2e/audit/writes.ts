@@ -70,15 +70,15 @@ export function testWrites(store: Store): void {
         policies: [applied(`aged-${days}`, 'x')],
       });
     const young = aged(399);
-    await store.trail.store(young, ...Array.from({ length: 1100 }, () => aged(401)));
+    await store.trail.store(young, ...Array.from({ length: 1100 }, () => aged(402)));
     await store.audit.stop();
     await store.audit.start();
     await eventually(async () =>
       expect(await store.trail.ids({ namespace: 'aged' })).toEqual([young.id]),
     );
-    expect(
-      await store.query(store.database, "select * from tags where value = 'aged-401'"),
-    ).toEqual([]);
+    const orphans = `select seq from postings where seq not in (select seq from records)
+      union all select term from lineups where value = 'aged-402'`;
+    await eventually(async () => expect(await store.query(store.database, orphans)).toEqual([]));
   });
 
   test('replicas that start together migrate once, and a newer database is refused untouched', async () => {

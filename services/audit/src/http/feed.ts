@@ -28,7 +28,7 @@ export async function* feedEvents(database: Database, feed: Feed): AsyncGenerato
     }
     const caller = await feed.caller();
     const { rows, through } = await readArrivals(database, filters, position);
-    for (const { seq, namespace, body } of rows) {
+    for await (const { seq, namespace, body } of rows) {
       if (await caller.maySee(namespace)) yield `event: record\nid: ${seq}\ndata: ${body}\n\n`;
     }
     if (through <= position) await pause(POLL_MS, signal);

@@ -15,18 +15,26 @@ export interface RecordRow {
   outcome: string | null;
   reason: string;
   requester: string | null;
+  lineup: string;
   /** The record as JSON, served as it is. */
   body: string;
 }
 
-/** One value of a filter of which a record can have many. */
-export interface TagRow {
-  seq: number;
-  time: number;
+/**
+ * One value of a filter of which a record can have many. Most records share their policies, revisions
+ * and images with thousands of others, so each such lineup is stored once.
+ */
+export interface LineupRow {
+  /** A hash of all its rows. */
+  id: string;
+  /** A hash of the field and value. */
+  term: number;
   field: 'policy' | 'revision' | 'policyReason' | 'image';
   value: string;
   /** 1 for a looser name of another value, which is found but not counted. */
   alias: 0 | 1;
+  /** No record with this lineup is later. */
+  until: number;
 }
 
 export interface UnreadableRow {
@@ -40,7 +48,9 @@ export interface UnreadableRow {
 
 export interface Tables {
   records: RecordRow;
-  tags: TagRow;
+  lineups: LineupRow;
+  /** The index from each term of a lineup to its records. */
+  postings: { term: number; time: number; seq: number };
   unreadable: UnreadableRow;
   /** One row, with the last `seq` given out. */
   arrivals: { last: number };
@@ -56,7 +66,12 @@ export interface Database {
   reads: Sql;
   counts: Sql;
   /** Inserts any number of rows, whose keys are all in the same order. */
-  insert<Table extends keyof Tables>(into: Sql, table: Table, rows: Tables[Table][]): Promise<void>;
+  insert<Table extends keyof Tables>(
+    into: Sql,
+    table: Table,
+    rows: Tables[Table][],
+    onConflict?: string,
+  ): Promise<void>;
 }
 
 export async function closeDatabase({ writes, reads, counts }: Database): Promise<void> {

@@ -1,13 +1,12 @@
 import type { AuditRecord } from '@pillion/api';
-import type { RecordRow, TagRow } from './database.ts';
-import { exactImage, imageAliases, keyOf, podKey } from './spellings.ts';
-
-type Tag = Pick<TagRow, 'field' | 'value' | 'alias'>;
+import type { RecordRow } from './database.ts';
+import { type Lineup, lineupOf } from './lineup.ts';
+import { keyOf, podKey } from './spellings.ts';
 
 /** A record as the tables hold it, until the write gives it a `seq`. */
 export interface Entry {
   row: RecordRow;
-  tags: Tag[];
+  lineup: Lineup;
 }
 
 export type Standing = Pick<RecordRow, 'time' | 'outcome'>;
@@ -15,6 +14,7 @@ export type Standing = Pick<RecordRow, 'time' | 'outcome'>;
 export function entryOf(record: AuditRecord): Entry {
   const admission = record.type === 'admission' ? record : undefined;
   const pod = admission?.pod.name || admission?.pod.generateName;
+  const lineup = lineupOf(record);
   const row: RecordRow = {
     seq: 0,
     id: keyOf(record.id),
@@ -27,34 +27,10 @@ export function entryOf(record: AuditRecord): Entry {
     outcome: admission?.outcome ?? null,
     reason: record.reason,
     requester: admission ? keyOf(admission.user) : null,
+    lineup: lineup.id,
     body: JSON.stringify(record),
   };
-  return { row, tags: tagsOf(record) };
-}
-
-function tagsOf(record: AuditRecord): Tag[] {
-  const tags = new Map<string, Tag>();
-  const add = (field: Tag['field'], value: string, alias: Tag['alias'] = 0): void => {
-    const key = `${field} ${value}`;
-    if (!alias || !tags.has(key)) tags.set(key, { field, value, alias });
-  };
-  if (record.type === 'policy') {
-    add('policy', keyOf(record.policy.name));
-    add('revision', keyOf(record.policy.revision));
-  }
-  if (record.type !== 'admission') return [...tags.values()];
-
-  for (const { name, revision, result, reason, containers = [] } of record.policies) {
-    add('policy', keyOf(name));
-    add('revision', keyOf(revision));
-    if (result !== 'applied' && reason) add('policyReason', reason);
-    if (result !== 'applied' || record.outcome === 'refused') continue;
-    for (const { image } of containers) {
-      add('image', exactImage(image));
-      for (const alias of imageAliases(image)) add('image', alias, 1);
-    }
-  }
-  return [...tags.values()];
+  return { row, lineup };
 }
 
 /** Whether a record replaces one with the same id. The order of arrival makes no difference. */

@@ -18,15 +18,18 @@ const MIGRATIONS: ((spellings: (typeof SPELLINGS)['sqlite']) => string[])[] = [
     `create table records (
       seq ${key} primary key, id ${text} not null unique, time bigint not null,
       type ${text} not null, namespace ${text}, pod ${text}, workload ${text}, workload_kind ${text},
-      outcome ${text}, reason ${text} not null, requester ${text}, body text not null)`,
+      outcome ${text}, reason ${text} not null, requester ${text},
+      lineup ${text} not null, body text not null)`,
     'create index records_by_time on records (time, seq)',
     ...['type', 'namespace', 'pod', 'workload', 'outcome', 'reason', 'requester'].map(
       (column) => `create index records_by_${column} on records (${column}, time, seq)`,
     ),
-    `create table tags (
-      seq bigint not null, field ${text} not null, value ${text} not null, time bigint not null,
-      alias smallint not null, primary key (seq, field, value)) ${clustered}`,
-    'create index tags_by_value on tags (value, field, time, seq)',
+    `create table lineups (
+      id ${text} not null, term bigint not null, field ${text} not null, value ${text} not null,
+      alias smallint not null, until bigint not null, primary key (id, term)) ${clustered}`,
+    `create table postings (
+      term bigint not null, time bigint not null, seq bigint not null,
+      primary key (term, time, seq)) ${clustered}`,
     `create table unreadable (
       id ${text} primary key, time bigint not null, stream text not null, problem text not null,
       message_base64 text not null)`,

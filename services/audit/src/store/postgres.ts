@@ -56,16 +56,11 @@ export function openPostgres(url: string): Database {
     writes: connect(url, 1, 15_000),
     reads: connect(url, 6, 30_000),
     counts: connect(url, 2, 60_000),
-    async insert(into, table, rows) {
-      if (!rows[0]) return;
-      const columns = Object.keys(rows[0]) as (keyof (typeof rows)[0] & string)[];
-      const arrays = columns.map((column) => {
-        const values = rows.map((row) => row[column]);
-        return typeof values[0] === 'number' ? sql`${values}::bigint[]` : sql`${values}::text[]`;
-      });
-      const names = sql.join(columns.map((column) => sql.ref(column)));
-      const source = sql`select * from unnest(${sql.join(arrays)})`;
-      await sql`insert into ${sql.table(table)} (${names}) ${source}`.execute(into);
+    async insert(into, table, rows, onConflict = '') {
+      const source = sql`json_populate_recordset(null::${sql.table(table)}, ${JSON.stringify(rows)})`;
+      await sql`insert into ${sql.table(table)} select * from ${source} ${sql.raw(onConflict)}`.execute(
+        into,
+      );
     },
   };
 }

@@ -7,9 +7,22 @@ import { keyOf } from './spellings.ts';
 export type Position = Pick<RecordRow, 'time' | 'seq'>;
 export type Found = Pick<RecordRow, 'time' | 'seq' | 'namespace' | 'body'>;
 
-/** Records are read this many at a time, so that a page of large ones is never all in memory. */
-const SLICE = 250;
-const PAGE_CHARACTERS = 4 * 1024 * 1024;
+// Records are read a slice at a time, and large ones one by one, to keep memory bounded.
+const SLICE = 125;
+const SMALL_BODY = sql`case when octet_length(r.body) < 16384 then r.body end as body`;
+const PAGE_CHARACTERS = 2 * 1024 * 1024;
+
+type Listed = Omit<Found, 'body'> & { body: string | null };
+
+/** A record that has just been deleted is left out. */
+async function* whole({ reads }: Database, rows: Listed[]): AsyncGenerator<Found> {
+  for (const row of rows) {
+    const alone = (): Promise<{ body: string } | undefined> =>
+      reads.selectFrom('records').select('body').where('seq', '=', row.seq).executeTakeFirst();
+    const body = row.body ?? (await alone())?.body;
+    if (body) yield { ...row, body };
+  }
+}
 
 export interface PageRequest {
   filters: RecordFilters;
@@ -20,7 +33,7 @@ export interface PageRequest {
 
 /** Newest first. A page of very large records ends early, and still says where the next begins. */
 export async function readPage(
-  { reads }: Database,
+  database: Database,
   { filters, scope, limit, before }: PageRequest,
 ): Promise<{ bodies: string[]; next?: Position }> {
   // With a cursor as well, `until` would be a second place for the index scan to start from.
@@ -33,16 +46,17 @@ export async function readPage(
   for (;;) {
     const wanted = Math.min(SLICE, limit - bodies.length);
     const rest = last ? sql`(${time}, ${seq}) < (${last.time}, ${last.seq})` : sql`true`;
-    const { rows } = await sql<Found>`
-      select r.time, r.seq, r.body from ${from} where ${where} and ${rest}
-      order by ${time} desc, ${seq} desc limit ${sql.lit(wanted + 1)}`.execute(reads);
-    for (const row of rows.slice(0, wanted)) {
+    const { rows } = await sql<Listed>`
+      select r.time, r.seq, r.namespace, ${SMALL_BODY} from ${from} where ${where} and ${rest}
+      order by ${time} desc, ${seq} desc limit ${sql.lit(wanted + 1)}`.execute(database.reads);
+    for await (const row of whole(database, rows.slice(0, wanted))) {
+      if (characters > PAGE_CHARACTERS) return { bodies, next: last };
       bodies.push(row.body);
       characters += row.body.length;
       last = row;
     }
     if (rows.length <= wanted) return { bodies };
-    if (bodies.length === limit || characters > PAGE_CHARACTERS) return { bodies, next: last };
+    if (bodies.length === limit) return { bodies, next: last };
   }
 }
 
@@ -60,16 +74,16 @@ export async function readArrivals(
   database: Database,
   filters: RecordFilters,
   after: number,
-): Promise<{ rows: Found[]; through: number }> {
+): Promise<{ rows: AsyncIterable<Found> | never[]; through: number }> {
   const through = Math.min(await lastArrival(database), after + SLICE);
   if (through <= after) return { rows: [], through };
   const { from, where } = select(filters, 'all', 'arrival');
-  const { rows } = await sql<Found>`
-    select r.time, r.seq, r.namespace, r.body from ${from}
+  const { rows } = await sql<Listed>`
+    select r.time, r.seq, r.namespace, ${SMALL_BODY} from ${from}
     where r.seq > ${after} and r.seq <= ${through} and ${where} order by r.seq`.execute(
     database.reads,
   );
-  return { rows, through };
+  return { rows: whole(database, rows), through };
 }
 
 /** Every namespace that has a record, at the cost of one step down the index for each. */

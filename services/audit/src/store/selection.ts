@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { RecordFilters } from '@pillion/api';
-import type { TagRow } from './database.ts';
+import type { LineupRow } from './database.ts';
+import { termOf } from './lineup.ts';
 import { imageKey, keyOf, podKey, readWorkload } from './spellings.ts';
 
 type Fragment = RawBuilder<unknown>;
@@ -17,7 +18,7 @@ export interface Selection {
   seq: Fragment;
 }
 
-type Match = { column: string; values: string[] } | { tag: TagRow['field']; value: string };
+type Match = { column: string; values: string[] } | { term: number };
 
 /** Nearly every record has these, so their indexes narrow nothing down. */
 const USUAL = new Set<string | undefined>(['admission', 'injected', 'Injected']);
@@ -26,8 +27,8 @@ const USUAL = new Set<string | undefined>(['admission', 'injected', 'Injected'])
 function matchesOf(filters: RecordFilters, scope: Scope): Match[] {
   const column = (name: string, text: string | undefined, spell = keyOf): Match[] =>
     text === undefined ? [] : [{ column: name, values: [spell(text)] }];
-  const tag = (name: TagRow['field'], text: string | undefined, spell = keyOf): Match[] =>
-    text === undefined ? [] : [{ tag: name, value: spell(text) }];
+  const term = (name: LineupRow['field'], text: string | undefined, spell = keyOf): Match[] =>
+    text === undefined ? [] : [{ term: termOf(name, spell(text)) }];
   const kinds = (usual: boolean): Match[] =>
     (['reason', 'type', 'outcome'] as const)
       .filter((name) => USUAL.has(filters[name]) === usual)
@@ -36,13 +37,13 @@ function matchesOf(filters: RecordFilters, scope: Scope): Match[] {
     ...column('pod', filters.pod, podKey),
     ...column('workload', filters.workload, (text) => readWorkload(text).name),
     ...kinds(false),
-    ...tag('policyReason', filters.policyReason),
+    ...term('policyReason', filters.policyReason),
     ...column('namespace', filters.namespace),
     ...(scope === 'all' ? [] : [{ column: 'namespace', values: scope }]),
-    ...tag('revision', filters.revision),
-    ...tag('image', filters.image, imageKey),
+    ...term('revision', filters.revision),
+    ...term('image', filters.image, imageKey),
     ...column('requester', filters.user),
-    ...tag('policy', filters.policy),
+    ...term('policy', filters.policy),
     ...kinds(true),
   ];
 }
@@ -51,13 +52,12 @@ function matchesOf(filters: RecordFilters, scope: Scope): Match[] {
 function check(match: Match): Fragment {
   if ('column' in match)
     return sql`r.${sql.ref(match.column)} || '' in (${sql.join(match.values)})`;
-  return sql`(select 1 from tags
-    where seq = r.seq and field = ${match.tag} and value = ${match.value}) = 1`;
+  return sql`(select 1 from lineups where id = r.lineup and term = ${match.term}) = 1`;
 }
 
 function seek(match: Match): Fragment {
   if ('column' in match) return sql`r.${sql.ref(match.column)} in (${sql.join(match.values)})`;
-  return sql`t.value = ${match.value} and t.field = ${match.tag} and r.seq = t.seq`;
+  return sql`p.term = ${match.term} and r.seq = p.seq`;
 }
 
 /**
@@ -67,8 +67,8 @@ function seek(match: Match): Fragment {
 export function select(filters: RecordFilters, scope: Scope, by: 'time' | 'arrival'): Selection {
   const matches = matchesOf(filters, scope);
   const leader = by === 'time' ? matches.shift() : undefined;
-  const byTag = leader && 'tag' in leader;
-  const time = byTag ? sql`t.time` : sql`r.time`;
+  const byTerm = leader && 'term' in leader;
+  const time = byTerm ? sql`p.time` : sql`r.time`;
   const bounded = by === 'time' ? time : sql`r.time + 0`;
   const kinds = filters.workload && readWorkload(filters.workload).kinds;
 
@@ -78,9 +78,9 @@ export function select(filters: RecordFilters, scope: Scope, by: 'time' | 'arriv
   if (filters.until !== undefined) conditions.push(sql`${bounded} < ${filters.until}`);
   return {
     // SQLite keeps the order of a cross join.
-    from: byTag ? sql`tags t cross join records r` : sql`records r`,
+    from: byTerm ? sql`postings p cross join records r` : sql`records r`,
     where: sql.join(conditions, sql` and `),
     time,
-    seq: byTag ? sql`t.seq` : sql`r.seq`,
+    seq: byTerm ? sql`p.seq` : sql`r.seq`,
   };
 }

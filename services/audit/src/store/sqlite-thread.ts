@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
+import { LRUCache } from 'lru-cache';
 
 export interface ThreadSettings {
   path: string;
@@ -18,6 +19,8 @@ export interface Statement {
 export type Answer = { rows: unknown[] } | { problem: string };
 
 const { path, cacheMiB } = workerData as ThreadSettings;
+// A statement's native memory is freed only when V8 gets round to it, so few are made.
+const statements = new LRUCache<string, Sqlite.Statement>({ max: 32 });
 let connection: Sqlite.Database | undefined;
 
 function connect(): Sqlite.Database {
@@ -29,7 +32,6 @@ function connect(): Sqlite.Database {
     opened.pragma(`cache_size = -${cacheMiB * 1024}`);
     // Batches touch the same index pages again and again: each is copied once a checkpoint.
     opened.pragma('wal_autocheckpoint = 16000');
-    opened.pragma('temp_store = memory');
     return opened;
   } catch (error) {
     opened.close();
@@ -41,7 +43,8 @@ function run({ sql, parameterLists }: Statement): unknown[] {
   connection ??= connect();
   // Some failures, such as a full disk, have rolled back already.
   if (sql === 'rollback' && !connection.inTransaction) return [];
-  const statement = connection.prepare(sql);
+  const statement = statements.get(sql) ?? connection.prepare(sql);
+  statements.set(sql, statement);
   if (statement.reader) return parameterLists.flatMap((parameters) => statement.all(parameters));
   for (const parameters of parameterLists) statement.run(parameters);
   return [];

@@ -24,9 +24,8 @@ class ThreadDriver implements Driver, DatabaseConnection {
   readonly #turns = new PQueue({ concurrency: 1 });
   #endTurn: (() => void) | undefined;
 
-  constructor(workerData: ThreadSettings) {
-    const resourceLimits = { maxYoungGenerationSizeMb: 3 };
-    this.#thread = new Worker(bundled('sqlite-thread.js'), { workerData, resourceLimits });
+  constructor(thread: Worker) {
+    this.#thread = thread;
   }
 
   async init(): Promise<void> {}
@@ -81,10 +80,13 @@ class ThreadDriver implements Driver, DatabaseConnection {
   }
 }
 
-function connect(settings: ThreadSettings): Sql {
+async function connect(workerData: ThreadSettings): Promise<Sql> {
+  const resourceLimits = { maxYoungGenerationSizeMb: 3, maxOldGenerationSizeMb: 64 };
+  const thread = new Worker(bundled('sqlite-thread.js'), { workerData, resourceLimits });
+  await once(thread, 'online');
   return new Kysely({
     dialect: {
-      createDriver: () => new ThreadDriver(settings),
+      createDriver: () => new ThreadDriver(thread),
       createAdapter: () => new SqliteAdapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (sql) => new SqliteIntrospector(sql),
@@ -92,17 +94,17 @@ function connect(settings: ThreadSettings): Sql {
   });
 }
 
-export function openSqlite(path: string): Database {
+export async function openSqlite(path: string): Promise<Database> {
   return {
     system: 'sqlite',
-    writes: connect({ path, cacheMiB: 12 }),
-    reads: connect({ path, cacheMiB: 2 }),
-    counts: connect({ path, cacheMiB: 2 }),
-    async insert(into, table, rows) {
+    writes: await connect({ path, cacheMiB: 4 }),
+    reads: await connect({ path, cacheMiB: 1 }),
+    counts: await connect({ path, cacheMiB: 1 }),
+    async insert(into, table, rows, onConflict = '') {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
       const sql = `insert into ${table} (${columns.join()}) values (${columns.map(() => '?').join()})`;
-      await into.executeQuery(CompiledQuery.raw(sql, rows.map(Object.values)));
+      await into.executeQuery(CompiledQuery.raw(`${sql} ${onConflict}`, rows.map(Object.values)));
     },
   };
 }

@@ -18,6 +18,8 @@ const COLUMNS: Partial<Record<StatsField, RawBuilder<unknown>>> = {
   workload: sql`r.namespace || '/' || r.workload_kind || '/' || r.workload`,
 };
 
+const SUM = sql`cast(sum(count) as bigint)`;
+
 interface Group {
   value: string;
   count: number;
@@ -27,14 +29,19 @@ interface Group {
 
 const iso = (time: number): string => new Date(time).toISOString();
 
-/** One row of `time` and `value` for each thing to count. */
-function occurrences(query: StatsQuery, scope: Scope): RawBuilder<unknown> {
+/** Rows of `value`, `bucket`, `count`, `first` and `last`, where a value may have several. */
+function tally(query: StatsQuery, scope: Scope, interval?: number): RawBuilder<unknown> {
   const { from, where } = select(query, scope, 'time');
   const column = COLUMNS[query.by];
+  const bucket = interval ? sql`r.time / ${sql.lit(interval)}` : sql`0`;
   // The `|| ''` keeps a planner from walking the whole index of the field, for its order.
-  if (column) return sql`(select r.time, ${column} || '' as value from ${from} where ${where}) o`;
-  return sql`(select r.time, g.value || '' as value from ${from} cross join tags g
-    where ${where} and g.seq = r.seq and g.field = ${query.by} and g.alias = 0) o`;
+  const rows = sql`(
+    select ${column ?? sql`r.lineup`} || '' as value, ${bucket} as bucket,
+      count(*) as count, min(r.time) as first, max(r.time) as last
+    from ${from} where ${where} group by 1, 2)`;
+  if (column) return sql`${rows} t where value is not null`;
+  return sql`(select l.value, bucket, count, first, last from ${rows} c cross join lineups l
+    where l.id = c.value and l.field = ${query.by} and l.alias = 0) t`;
 }
 
 export async function readStats(
@@ -43,11 +50,12 @@ export async function readStats(
   scope: Scope,
   now: number,
 ): Promise<Stats> {
-  const counted = sql`${occurrences(query, scope)} where value is not null`;
   const { rows: found } = await sql<Group & { earliest: number; latest: number }>`
-    select value, count(*) as count, min(time) as first, max(time) as last,
-      min(min(time)) over () as earliest, max(max(time)) over () as latest
-    from ${counted} group by 1 order by 2 desc, 1 limit ${query.limit + 1}`.execute(counts);
+    select value, ${SUM} as count, min(first) as first, max(last) as last,
+      min(min(first)) over () as earliest, max(max(last)) over () as latest
+    from ${tally(query, scope)} group by 1 order by 2 desc, 1 limit ${query.limit + 1}`.execute(
+    counts,
+  );
   const groups = found.slice(0, query.limit);
 
   const end = query.until ? query.until - 1 : Math.max(now, found[0]?.latest ?? 0);
@@ -61,9 +69,8 @@ export async function readStats(
   if (groups.length > 0) {
     const named = sql.join(groups.slice(0, GROUPS_IN_BUCKETS).map(({ value }) => value));
     const { rows } = await sql<{ bucket: number; value: string | null; count: number }>`
-      select time / ${sql.lit(interval)} as bucket,
-        case when value in (${named}) then value end as value, count(*) as count
-      from ${counted} group by 1, 2`.execute(counts);
+      select bucket, case when value in (${named}) then value end as value, ${SUM} as count
+      from ${tally(query, scope, interval)} group by 1, 2`.execute(counts);
     for (const { bucket: index, value, count } of rows) {
       const bucket = buckets.get(index);
       if (bucket) bucket.total += count;

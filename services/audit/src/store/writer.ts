@@ -1,5 +1,10 @@
-import type { Database, Sql, TagRow, UnreadableRow } from './database.ts';
+import { sql } from 'kysely';
+import type { Database, Sql, UnreadableRow } from './database.ts';
 import { type Entry, supersedes } from './entry.ts';
+import { lineupRows } from './lineup.ts';
+
+const EXTEND_LINEUP =
+  'on conflict (id, term) do update set until = excluded.until where lineups.until < excluded.until';
 
 /** Stores entries in one transaction, one row for each id, and returns those that were news. */
 export async function storeEntries(database: Database, entries: Entry[]): Promise<Entry[]> {
@@ -11,7 +16,7 @@ export async function storeEntries(database: Database, entries: Entry[]): Promis
   if (byId.size === 0) return [];
 
   return database.writes.transaction().execute(async (transaction) => {
-    let seq = await reserve(transaction, byId.size);
+    const before = await reserve(transaction, byId.size);
     const stored = await transaction
       .selectFrom('records')
       .select(['seq', 'id', 'time', 'outcome'])
@@ -26,18 +31,12 @@ export async function storeEntries(database: Database, entries: Entry[]): Promis
     await remove(transaction, superseded);
 
     const news = [...byId.values()];
-    const tags: TagRow[] = [];
-    for (const { row, tags: own } of news) {
-      row.seq = ++seq;
-      for (const { field, value, alias } of own)
-        tags.push({ seq, time: row.time, field, value, alias });
-    }
-    await database.insert(
-      transaction,
-      'records',
-      news.map(({ row }) => row),
-    );
-    await database.insert(transaction, 'tags', tags);
+    const rows = news.map(({ row }, index) => Object.assign(row, { seq: before + index + 1 }));
+    await database.insert(transaction, 'records', rows);
+    await database.insert(transaction, 'lineups', lineupRows(news), EXTEND_LINEUP);
+    await sql`insert into postings
+      select l.term, r.time, r.seq from records r cross join lineups l
+      where r.seq > ${before} and l.id = r.lineup`.execute(transaction);
     return news;
   });
 }
@@ -63,6 +62,8 @@ export function deleteBefore({ writes }: Database, time: number, limit: number):
       transaction,
       rows.map(({ seq }) => seq),
     );
+    if (rows.length < limit)
+      await transaction.deleteFrom('lineups').where('until', '<', time).execute();
     return rows.length;
   });
 }
@@ -82,6 +83,8 @@ async function reserve(transaction: Sql, count: number): Promise<number> {
 
 async function remove(transaction: Sql, seqs: number[]): Promise<void> {
   if (seqs.length === 0) return;
-  await transaction.deleteFrom('tags').where('seq', 'in', seqs).execute();
+  await sql`delete from postings where (term, time, seq) in (
+    select l.term, r.time, r.seq from records r cross join lineups l
+    where r.seq in (${sql.join(seqs)}) and l.id = r.lineup)`.execute(transaction);
   await transaction.deleteFrom('records').where('seq', 'in', seqs).execute();
 }

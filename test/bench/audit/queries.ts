@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { STATS_FIELDS } from '@pillion/api';
+import { admission } from '../../support/records.ts';
+import { PILLION } from '../../support/run.ts';
+import type { Trail } from '../../support/trail.ts';
+import { millisecondsOf, peakMegabytes, percentile } from '../measure.ts';
+import { DAY_MS, FILTERS, STEP_MS, timeOf } from './fleet.ts';
+
+const PAGE_ROUNDS = 40;
+const STATS_ROUNDS = 5;
+
+/** Takes each measure in turn, round after round, so that a slow moment falls on all alike. */
+async function slowest(
+  measures: Map<string, () => Promise<void>>,
+  rounds: number,
+  percent: number,
+) {
+  const samples = new Map([...measures.keys()].map((name) => [name, [] as number[]]));
+  for (let round = -1; round < rounds; round++) {
+    for (const [name, measure] of measures) {
+      const taken = await millisecondsOf(measure);
+      if (round >= 0) samples.get(name)!.push(taken);
+    }
+  }
+  const results = [...samples].map(([name, taken]) => ({ name, ms: percentile(taken, percent) }));
+  const { name, ms } = results.reduce((worst, result) => (result.ms > worst.ms ? result : worst));
+  return `${ms.toFixed(1)} (${name.split('=')[0] || 'none'})`;
+}
+
+export function firstPages(trail: Trail): Promise<string> {
+  const measures = FILTERS.map(([filter, size]) => {
+    const measure = async () => {
+      assert.equal((await trail.get('/v1/records', filter)).body.items.length, size, filter);
+    };
+    return [filter, measure] as const;
+  });
+  return slowest(new Map(measures), PAGE_ROUNDS, 95);
+}
+
+/** The page after the 50,000th oldest record: half way down 100,000, and 95% down a million. */
+export async function deepPages(trail: Trail): Promise<string> {
+  const depth = timeOf(50_000);
+  const cursor = (await trail.get('/v1/records', { until: depth, limit: 1 })).body.nextCursor;
+  const measures = FILTERS.map(([filter, size]) => {
+    const measure = async () => {
+      const { items } = (await trail.get('/v1/records', `${filter}&cursor=${cursor}`)).body;
+      assert.equal(items.length, size === 100 ? size : size / 2, filter);
+      assert(items.every(({ time }: { time: string }) => time < depth));
+    };
+    return [filter, measure] as const;
+  });
+  return slowest(new Map(measures), PAGE_ROUNDS, 95);
+}
+
+export function dayStats(
+  trail: Trail,
+  size: number,
+  fields: readonly string[] = STATS_FIELDS,
+): Promise<string> {
+  const perDay = Math.floor(DAY_MS / STEP_MS);
+  const day = { since: timeOf(size - perDay), until: timeOf(size) };
+  const measures = fields.map((by) => {
+    const measure = async () => {
+      const { status, body } = await trail.get('/v1/stats', { ...day, by });
+      assert.equal(status, 200);
+      if (by === 'type') assert.equal(body.total, perDay);
+    };
+    return [by, measure] as const;
+  });
+  return slowest(new Map(measures), STATS_ROUNDS, 50);
+}
+
+/** Runs `pillion audit -o jsonl` over everything. */
+export async function exportAll(trail: Trail, size: number): Promise<string> {
+  const [node, ...args] = [...PILLION, 'audit', '-o', 'jsonl', '--until', timeOf(size)];
+  const env = { PILLION_AUDIT_URL: trail.url, PILLION_AUDIT_TOKEN: trail.token };
+  const child = spawn(node, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  let lines = 0;
+  const reading = millisecondsOf(async () => {
+    for await (const line of createInterface(child.stdout)) if (line) lines++;
+  });
+  const megabytes = await peakMegabytes(child.pid!, reading);
+  assert.equal(lines, size);
+  return `${((await reading) / 1000).toFixed(1)} s, ${megabytes} MB`;
+}
+
+/** How long a health check and the storing of a record take while the whole trail is counted. */
+export async function besideSlowQuery(trail: Trail, healthUrl: string): Promise<string> {
+  let counting = true;
+  const count = async () =>
+    assert.equal((await trail.get('/v1/stats', { by: 'image' })).status, 200);
+  const slow = millisecondsOf(count).finally(() => (counting = false));
+  const [health, stored]: number[][] = [[], []];
+  while (counting) {
+    health.push(await millisecondsOf(async () => (await fetch(`${healthUrl}/healthz`)).text()));
+    stored.push(await millisecondsOf(() => trail.store(admission())));
+  }
+  return [await slow, Math.max(...health), Math.max(...stored)].map(Math.round).join(' / ');
+}

@@ -1,0 +1,85 @@
+// npm run bench -- audit [sqlite|postgresql]
+import { startPostgres } from '../../support/postgres.ts';
+import { TestSandbox } from '../../support/test-sandbox.ts';
+import { Trail } from '../../support/trail.ts';
+import { millisecondsOf, peakMegabytes, printTable } from '../measure.ts';
+import { recordAt } from './fleet.ts';
+import { besideSlowQuery, dayStats, deepPages, exportAll, firstPages } from './queries.ts';
+
+const STORES = ['sqlite', 'postgresql'];
+const SIZES = [100_000, 1_000_000];
+const STEP = 100_000;
+const PATIENCE_MS = 600_000;
+
+type Figures = Record<string, string | number>;
+
+async function publishStep(trail: Trail, first: number): Promise<void> {
+  for (let start = first; start < first + STEP; start += 1000) {
+    await trail.publish(Array.from({ length: 1000 }, (_, offset) => recordAt(start + offset)));
+  }
+}
+
+async function measure(sandbox: TestSandbox, trail: Trail, size: number): Promise<Figures> {
+  const audit = sandbox.service('audit');
+  // The last step waits in the stream first, so that the publisher takes none of the two cores.
+  await audit.stop();
+  await publishStep(trail, size - STEP);
+  await audit.start();
+  const waiting = await trail.backlog();
+  const draining = millisecondsOf(() => trail.untilDrained(PATIENCE_MS));
+  const figures: Figures = {
+    'Memory of the service while storing, MB': await peakMegabytes(audit.pid!, draining),
+    'Records stored a second': Math.round(waiting / ((await draining) / 1000)),
+    'First page, slowest filter, p95 ms': await firstPages(trail),
+    'Deep page, slowest filter, p95 ms': await deepPages(trail),
+    "A day's stats by outcome, median ms": await dayStats(trail, size, ['outcome']),
+    "A day's stats, slowest field, median ms": await dayStats(trail, size),
+  };
+  const exporting = exportAll(trail, size);
+  figures['Memory of the service while exporting, MB'] = await peakMegabytes(audit.pid!, exporting);
+  figures['Export of everything: time, memory of the command'] = await exporting;
+  figures['A slow query / slowest health check / slowest store, ms'] = await besideSlowQuery(
+    trail,
+    audit.healthUrl,
+  );
+  return figures;
+}
+
+async function* measureStore(store: string): AsyncGenerator<[string, Figures]> {
+  const sandbox = new TestSandbox({ parts: ['controlPlane', 'nats'] });
+  await sandbox.start();
+  const trail = new Trail(sandbox);
+  try {
+    const flags = store === 'sqlite' ? {} : { database: (await startPostgres(sandbox)).url };
+    await sandbox.addReplica('audit', { flags });
+    let stored = 0;
+    for (const size of SIZES) {
+      for (; stored < size - STEP; stored += STEP) {
+        process.stderr.write(`${store}: ${stored.toLocaleString('en')} records\n`);
+        await publishStep(trail, stored);
+        await trail.untilDrained(PATIENCE_MS);
+      }
+      yield [size.toLocaleString('en'), await measure(sandbox, trail, size)];
+      stored = size;
+    }
+  } finally {
+    await trail.close();
+    await sandbox.dispose();
+  }
+}
+
+export async function run(stores: string[]): Promise<void> {
+  if (!stores.every((store) => STORES.includes(store))) throw new Error(`the stores are ${STORES}`);
+  for (const store of stores.length > 0 ? stores : STORES) {
+    const columns: [string, Figures][] = [];
+    for await (const column of measureStore(store)) columns.push(column);
+    printTable([
+      [store, ...columns.map(([size]) => size)],
+      ...Object.keys(columns[0][1]).map((name) => [
+        name,
+        ...columns.map(([, figures]) => figures[name]),
+      ]),
+    ]);
+    console.log();
+  }
+}
