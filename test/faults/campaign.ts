@@ -1,0 +1,63 @@
+import { setTimeout } from 'node:timers/promises';
+import fc from 'fast-check';
+import { eventually } from '../support/eventually.ts';
+import type { Fault } from './faults.ts';
+import type { Rig } from './rig.ts';
+import type { Traffic } from './traffic.ts';
+
+export interface Aftermath {
+  fault: string;
+  harmless: boolean;
+  errors: string[];
+  /** From the fault's end until a pod was stored, after which none failed. */
+  resumedMs: number;
+}
+
+/** Admission has resumed once this many pods in a row are stored. */
+const STEADY_RUN = 24;
+/** Under steady traffic, the streams are never quite empty. */
+const CAUGHT_UP = 50;
+
+/** Each fault in a seeded order, and again once all have had a turn, with how long it is to last. */
+export function schedule(faults: Fault[], count: number, seed: number): [Fault, number][] {
+  const everyFault = fc.shuffledSubarray(faults, { minLength: faults.length });
+  const order = fc
+    .sample(fc.noBias(everyFault), { seed, numRuns: Math.ceil(count / faults.length) })
+    .flat();
+  const holds = fc.sample(fc.noBias(fc.integer({ min: 500, max: 5000 })), { seed, numRuns: count });
+  return holds.map((holdMs, turn) => [order[turn], holdMs]);
+}
+
+async function untilSteady(traffic: Traffic, ended: number): Promise<number> {
+  return eventually(() => {
+    const attempts = traffic.since(ended);
+    const run = attempts.slice(attempts.findLastIndex(({ error }) => error) + 1);
+    const begunSince = run.filter(({ started }) => started >= ended);
+    const isSettled = attempts
+      .slice(0, attempts.length - begunSince.length + STEADY_RUN)
+      .every((each) => each.ended);
+    if (begunSince.length < STEADY_RUN || !isSettled) throw new Error('admission has not resumed');
+    return begunSince[0].ended - ended;
+  });
+}
+
+export async function suffer(
+  rig: Rig,
+  traffic: Traffic,
+  fault: Fault,
+  holdMs: number,
+): Promise<Aftermath> {
+  const began = performance.now();
+  await fault.inflict(traffic);
+  await setTimeout(holdMs);
+  await fault.mend();
+  const resumedMs = await untilSteady(traffic, performance.now());
+
+  // The next fault must find everything whole, or it would be two faults.
+  for (const child of rig.sandbox.site.children.values()) await child.untilReady();
+  await eventually(async () => {
+    if ((await rig.trail.backlog()) > CAUGHT_UP) throw new Error('the audit service is behind');
+  });
+  const errors = traffic.since(began).flatMap(({ error }) => error ?? []);
+  return { fault: fault.name, harmless: fault.harmless ?? false, errors, resumedMs };
+}

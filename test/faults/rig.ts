@@ -1,0 +1,81 @@
+import { kubeconfigFor, type Replica } from '@pillion/sandbox';
+import { Link } from '../support/link.ts';
+import { type Postgres, startPostgres } from '../support/postgres.ts';
+import { TestSandbox } from '../support/test-sandbox.ts';
+import { Trail } from '../support/trail.ts';
+
+/** Small, so that they can be filled, and large enough that no other fault fills them. */
+const STREAM_BYTES = 4 * 2 ** 20;
+const SPOOL_BYTES = 2 ** 20;
+
+const portOf = (url: string) => new URL(url).port;
+
+/** Two replicas of each service on PostgreSQL, with a proxy in each link that a fault can break. */
+export class Rig {
+  readonly sandbox: TestSandbox;
+  readonly replicas: Record<'admission' | 'policy' | 'audit', Replica[]> = {
+    admission: [],
+    policy: [],
+    audit: [],
+  };
+  /** By what they join, such as `policy to NATS`. */
+  readonly links: Record<string, Link[]> = {};
+  postgres: Postgres;
+  trail: Trail;
+
+  constructor(readonly natsNodes: number) {
+    this.sandbox = new TestSandbox({ parts: ['controlPlane', 'nats'], natsNodes });
+  }
+
+  async start(): Promise<void> {
+    const { sandbox } = this;
+    await sandbox.start();
+    this.postgres = await startPostgres(sandbox);
+    const { authority, token } = sandbox.site.credentials;
+
+    const [api] = await this.#link('policy to the API server', [
+      portOf(sandbox.controlPlane.server),
+    ]);
+    const kubeconfig = sandbox.site.write(
+      'linked-kubeconfig',
+      kubeconfigFor(`https://${api}`, authority.cert, { token }),
+    );
+    const database = new URL(this.postgres.url);
+    [database.host] = await this.#link('audit to PostgreSQL', [database.port]);
+    const flags = {
+      audit: {
+        database: database.href,
+        'stream-bytes': STREAM_BYTES,
+        'stream-replicas': this.natsNodes,
+      },
+      policy: { kubeconfig, 'stream-replicas': this.natsNodes },
+      admission: { 'spool-bytes': SPOOL_BYTES },
+    };
+    for (const [service, own] of Object.entries(flags)) {
+      const nats = await this.#link(`${service} to NATS`, sandbox.natsUrl.split(',').map(portOf));
+      while (this.replicas[service].length < 2) {
+        this.replicas[service].push(
+          await sandbox.launch(service, { flags: { ...own, 'nats-url': nats.join() } }),
+        );
+      }
+    }
+
+    const balancer = await Link.to(...this.replicas.admission.map(({ port }) => port));
+    this.links['the API server to admission'] = [balancer];
+    await sandbox.pointWebhooksAt(`https://127.0.0.1:${balancer.port}`);
+    await sandbox.untilReady();
+    this.trail = new Trail(sandbox);
+  }
+
+  async stop(): Promise<void> {
+    await this.trail?.close();
+    await this.sandbox.dispose();
+    for (const link of Object.values(this.links).flat()) link.close();
+  }
+
+  /** Returns the address of the proxy for each port. */
+  async #link(name: string, ports: string[]): Promise<string[]> {
+    this.links[name] = await Promise.all(ports.map((port) => Link.to(port)));
+    return this.links[name].map(({ port }) => `127.0.0.1:${port}`);
+  }
+}
