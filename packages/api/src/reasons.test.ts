@@ -1,0 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { REASONS, REFUSAL_CODES } from './reasons.ts';
+
+const rows = [...readFileSync('docs/reasons.md', 'utf8').matchAll(/^\| `(\w+)` +\| (\d{3})?/gm)];
+
+test('docs/reasons.md explains every reason, and no other', () => {
+  expect(new Set(rows.map(([, reason]) => reason))).toEqual(new Set(REASONS));
+});
+
+test('docs/reasons.md gives each refusal its code', () => {
+  const codes = rows.flatMap(([, reason, code]) => (code ? [[reason, Number(code)]] : []));
+  expect(Object.fromEntries(codes)).toEqual(REFUSAL_CODES);
+});
