@@ -7,6 +7,7 @@ interface Benchmark {
 }
 
 const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
+  admission: () => import('./admission/run.ts'),
   audit: () => import('./audit/run.ts'),
 };
 

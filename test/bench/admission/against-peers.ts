@@ -1,0 +1,65 @@
+import { callsDuring } from '../../support/reviews.ts';
+import { printTable } from '../measure.ts';
+import type { Figure, Load } from './load.ts';
+import { namespaceBehind, namespaceWithBuiltIn, startFloor, startPepr } from './peers.ts';
+import { Stage } from './stage.ts';
+import { webPod } from './subjects.ts';
+
+export function times(ratio: number, target?: number): string {
+  return `${ratio.toFixed(2)}×${target ? ` (target ${target}×: ${ratio >= target ? 'met' : 'MISSED'})` : ''}`;
+}
+
+function print(
+  title: string,
+  figures: Record<string, Figure>,
+  targets: Record<string, number>,
+): void {
+  const rows = Object.entries(figures).map(([name, { median, text }]) => [
+    name,
+    text,
+    name === 'Pillion' ? '' : times(figures.Pillion.median / median, targets[name]),
+  ]);
+  printTable([[title, 'Median (range)', 'Pillion against it'], ...rows]);
+  console.log();
+}
+
+export const reviews = (load: Load) =>
+  Stage.open(async (stage) => {
+    const floor = await startFloor(stage.sandbox);
+    const pepr = await startPepr(stage.sandbox);
+    const Pillion = await stage.mutations();
+    console.log(`A review is ${Pillion.work.body.length} bytes.\n`);
+    const mutations = await load.compare({
+      Pillion,
+      Pepr: await stage.mutations(pepr.mutate),
+      'Fixed patch': await stage.mutations(floor.patch),
+    });
+    print('/mutate reviews a second', mutations, { Pepr: 4, 'Fixed patch': 0.55 });
+
+    const validations = await load.compare({
+      Pillion: await stage.validations(),
+      Pepr: await stage.validations(pepr.validate),
+    });
+    print('/verify reviews a second', validations, { Pepr: 2.5 });
+  });
+
+export const pods = (load: Load) =>
+  Stage.open(async (stage) => {
+    const { sandbox } = stage;
+    const floor = await startFloor(sandbox);
+    const pepr = await startPepr(sandbox);
+    const idle = await namespaceBehind(sandbox, floor.nothing, floor.nothing);
+    const figures = await load.compare({
+      Pillion: await stage.creations(),
+      Pepr: await stage.creations(await namespaceBehind(sandbox, pepr.mutate, pepr.validate)),
+      'Do-nothing webhooks': await stage.creations(idle, { injected: false }),
+      'Fixed patch, then nothing': await stage.creations(
+        await namespaceBehind(sandbox, floor.patch, floor.nothing),
+      ),
+      MutatingAdmissionPolicy: await stage.creations(await namespaceWithBuiltIn(sandbox)),
+    });
+    print('Pod creations a second', figures, { Pepr: 1.2, 'Do-nothing webhooks': 0.8 });
+
+    const calls = await callsDuring(sandbox, () => stage.tenant.create(webPod()));
+    console.log(`Webhook calls for an ordinary pod: ${calls.mutate + calls.verify}`);
+  });

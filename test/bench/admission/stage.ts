@@ -1,0 +1,127 @@
+import { pathOf, PODS } from '@pillion/kube';
+import { eventually } from '../../support/eventually.ts';
+import { metric, reviewOf } from '../../support/reviews.ts';
+import { Tenant } from '../../support/tenant.ts';
+import { TestSandbox } from '../../support/test-sandbox.ts';
+import { NAMESPACE, UID } from './job.ts';
+import type { Contender } from './load.ts';
+import { BUILT_IN_FLAGS } from './peers.ts';
+import { SIDECAR, webPod } from './subjects.ts';
+
+/** A whole Pillion, as it comes, with one namespace whose pods get the sidecar. */
+export class Stage {
+  readonly sandbox = new TestSandbox({ apiserverFlags: BUILT_IN_FLAGS });
+  tenant: Tenant;
+
+  /** Runs some work on a new one. */
+  static async open<T>(work: (stage: Stage) => Promise<T>): Promise<T> {
+    const stage = new Stage();
+    try {
+      await stage.sandbox.start();
+      stage.tenant = await Tenant.create(stage.sandbox);
+      await stage.tenant.apply(stage.policy());
+      return await work(stage);
+    } finally {
+      await stage.sandbox.dispose();
+    }
+  }
+
+  policy(sidecar = SIDECAR) {
+    const spec = {
+      namespaceSelector: undefined,
+      podSelector: { matchLabels: { app: 'web' } },
+      sidecars: [sidecar],
+    };
+    return this.tenant.clusterPolicy(SIDECAR.name, spec);
+  }
+
+  url(webhook: string): string {
+    return `${this.sandbox.service('admission').url}/${webhook}`;
+  }
+
+  /** The pod as the API server sends it to a mutating webhook. */
+  async incoming(containers = 1) {
+    const { status, metadata, ...pod } = await new Tenant(this.sandbox, 'default').dryRun(
+      webPod(containers),
+    );
+    const { name, uid, creationTimestamp, ...sent } = metadata;
+    return { ...pod, metadata: { ...sent, namespace: NAMESPACE } };
+  }
+
+  async mutations(
+    url = this.url('mutate'),
+    { containers = 1, namespaces = [this.tenant.name] } = {},
+  ): Promise<Contender> {
+    const work = this.#reviews(url, await this.incoming(containers), namespaces);
+    return { work: { ...work, sidecar: SIDECAR.name } };
+  }
+
+  /** Of the injected pod, under a new UID each time. */
+  async validations(url = this.url('verify')): Promise<Contender> {
+    const pod = await this.tenant.dryRun(webPod());
+    const work = this.#reviews(url, { ...pod, metadata: { ...pod.metadata, uid: UID } }, [
+      this.tenant.name,
+    ]);
+    return { work, settle: url === this.url('verify') ? await this.#untilStored() : undefined };
+  }
+
+  async creations(namespace = this.tenant.name, { injected = true } = {}): Promise<Contender> {
+    const { server } = this.sandbox.controlPlane;
+    const { authority, token } = this.sandbox.site.credentials;
+    const sidecar = injected ? SIDECAR.name : undefined;
+    await eventually(async () => {
+      const { spec } = await new Tenant(this.sandbox, namespace).dryRun(webPod());
+      if (spec.initContainers?.[0].name !== sidecar)
+        throw new Error('the sidecar is not injected yet');
+    });
+    const url = server + pathOf(PODS, { namespace });
+    // Five random characters would soon collide.
+    const pod = { ...webPod(), metadata: { ...webPod().metadata, name: `web-${UID}` } };
+    return {
+      work: {
+        url,
+        ca: authority.cert,
+        token,
+        body: JSON.stringify(pod),
+        namespaces: [namespace],
+        connections: 16,
+        expects: 'pod',
+        sidecar,
+      },
+      settle: namespace === this.tenant.name ? await this.#untilStored() : undefined,
+    };
+  }
+
+  #reviews(url: string, pod: object, namespaces: string[]) {
+    const resource = { group: '', version: 'v1', resource: 'pods' };
+    const userInfo = {
+      username: 'system:serviceaccount:kube-system:replicaset-controller',
+      groups: ['system:serviceaccounts', 'system:authenticated'],
+    };
+    const body = JSON.stringify(
+      reviewOf(pod, NAMESPACE, { uid: UID, resource, userInfo, dryRun: false }),
+    );
+    return {
+      url,
+      ca: this.sandbox.site.credentials.authority.cert,
+      body,
+      namespaces,
+      connections: 32,
+      expects: 'review',
+    };
+  }
+
+  /** Waits until the database has a row for each admission. */
+  async #untilStored(): Promise<Contender['settle']> {
+    const stored = () =>
+      metric(this.sandbox, 'audit', 'pillion_audit_stored_total');
+    let due = await stored();
+    return async (admitted) => {
+      due += admitted;
+      const isStored = async () => {
+        if ((await stored()) < due) throw new Error('some records were not stored');
+      };
+      await eventually(isStored, { intervalMs: 20 });
+    };
+  }
+}
