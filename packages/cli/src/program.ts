@@ -2,12 +2,21 @@ import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { printCandidates } from './candidates.ts';
 import { reportFailure } from './failure.ts';
+import { examples } from './help.ts';
 import { addCommands, type Loaders } from './lazy-commands.ts';
 
 export async function runProgram(commands: Loaders): Promise<void> {
   const program = new Command('pillion')
     .description('Puts sidecars into Kubernetes pods, and remembers every decision.')
     .version(manifest.version)
+    .addHelpText(
+      'after',
+      examples({
+        'Try it all on this machine': 'pillion dev',
+        'See what a policy does to a manifest': 'pillion explain -f app.yaml --policy mesh.yaml',
+        'Is the installation sound?': 'pillion check',
+      }),
+    )
     .exitOverride();
 
   // A reader such as `head` may leave early.

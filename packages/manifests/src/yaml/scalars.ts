@@ -43,6 +43,8 @@ export const KUBECTL_SCALARS: ScalarTag[] = [
   tag('int', 'bigint', /^([-+]_*)?(\d[\d_]*|0[xob][\da-f_]+)$/i, readInteger),
   tag('float', 'number', /^([-+]_*)?(\.\d[\d_]*|\d[\d_]*(\.[\d_]*)?)(e[-+]?[\d_]+)?$/i, readFloat),
   tag('float', 'number', /^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/, () => NaN),
+  // Listed so that the text "<<" is written in quotes.
+  tag('merge', 'symbol', /^<<$/, (text) => text),
   {
     tag: 'tag:yaml.org,2002:binary',
     resolve: (text) => Buffer.from(text, 'base64').toString(),

@@ -10,6 +10,8 @@ export interface Part extends Source {
   format: 'yaml' | 'json';
 }
 
+const MAX_DOCUMENTS = 100_000;
+
 export function countLines(text: string, end = text.length): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) count++;
@@ -24,8 +26,11 @@ export function splitDocuments({ file, text: saved }: Source): Part[] {
   // Every second piece is a separator.
   const pieces = objects?.flatMap((object) => ['', object]) ?? [
     '',
-    ...text.split(/(?<=^|\n)(---[^\n]*\n)/),
+    ...text.split(/(?<=^|\n)(---[^\n]*\n)/, 2 * MAX_DOCUMENTS + 1),
   ];
+
+  if (pieces.length > 2 * MAX_DOCUMENTS)
+    throw errorAt({ file }, `is over the limit of ${MAX_DOCUMENTS} documents`);
 
   const parts: Part[] = [];
   let line = 1;
@@ -55,7 +60,7 @@ function splitJson(text: string): string[] | undefined {
     if (mark === '#') return undefined;
     if (mark === '{' && depth++ === 0 && text.slice(start, index).trim()) return undefined;
     if (mark === '}' && --depth === 0) {
-      objects.push(text.slice(start, index + 1));
+      if (objects.push(text.slice(start, index + 1)) > MAX_DOCUMENTS) return objects;
       start = index + 1;
     }
   }

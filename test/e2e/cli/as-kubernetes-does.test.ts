@@ -1,0 +1,81 @@
+// The CLI against the real kubectl and the real API server, with no Pillion service running.
+import { API_VERSION } from '@pillion/api';
+import { describe, expect, test } from '@jest/globals';
+import { revisionOf } from '@pillion/engine';
+import { pathOf, policyResource } from '@pillion/kube';
+import { parseSources, policiesIn } from '@pillion/manifests';
+import { outputOf, useSandbox } from '../../support/sandbox.ts';
+import { BAD_POLICIES, type BadPolicy, GOOD_SPECS } from './bad-policies.ts';
+import { documentWith, READINGS } from './kubectl-readings.ts';
+
+const sandbox = useSandbox({ parts: ['controlPlane'] });
+
+const policyOf = ({ kind = 'ClusterSidecarPolicy', name = 'mesh', spec }: Partial<BadPolicy>) => ({
+  apiVersion: API_VERSION,
+  kind,
+  metadata: { name },
+  spec,
+});
+
+function dryRun(policy: { kind: string }) {
+  const namespace = policy.kind === 'SidecarPolicy' ? 'default' : undefined;
+  const query = { dryRun: 'All', fieldValidation: 'Strict' };
+  return sandbox.kube.create(pathOf(policyResource(policy.kind), { namespace }), policy, { query });
+}
+
+const read = (text: string) => parseSources([{ file: 'policy.json', text }]).manifests;
+const readPolicy = (policy: object) => policiesIn(read(JSON.stringify(policy)), 'default')[0];
+
+test.each(Object.entries(BAD_POLICIES))('both reject %s', async (_, bad) => {
+  const policy = policyOf(bad);
+  for (const words of [bad.field, bad.says ?? bad.field]) {
+    await expect(dryRun(policy)).rejects.toThrow(words);
+    expect(() => readPolicy(policy)).toThrow(words);
+  }
+});
+
+test.each(Object.entries(GOOD_SPECS))('both take %s, as the same revision', async (_, spec) => {
+  const policy = policyOf({ spec });
+  const stored = await dryRun(policy);
+  expect(readPolicy(policy)).toMatchObject({
+    spec: stored.spec,
+    revision: revisionOf(stored.spec),
+  });
+});
+
+test('kubectl explains a field, and lists the columns', async () => {
+  const explained = await outputOf(sandbox.kubectl(['explain', 'sidecarpolicy.spec.activation']));
+  expect(explained).toContain('OptOut applies unless the pod declines');
+  await sandbox.apply(policyOf({ spec: { podAnnotations: { a: 'b' } } }));
+  expect(await outputOf(sandbox.kubectl(['get', 'pillion']))).toMatch(
+    /ACTIVATION +MODE +ORDER +READY +REVISION +AGE\n\S*mesh +OptOut +Enforce +0 /,
+  );
+});
+
+describe('YAML', () => {
+  const text = documentWith(READINGS.map(([written]) => `\n- ${written}`).join(''));
+  const expected = JSON.stringify(READINGS.map(([, value]) => value));
+
+  async function readByKubectl(stdin: string) {
+    const args = ['annotate', '--local', '-f', '-', 'a=b', '-o', 'json'];
+    return JSON.parse(await outputOf(sandbox.kubectl(args, { stdin }))).value;
+  }
+
+  test('is read as kubectl reads it', async () => {
+    expect(await readByKubectl(text)).toEqual(JSON.parse(expected));
+    expect(read(text)[0].value.value).toEqual(JSON.parse(expected));
+  });
+
+  test('still reads so after its document has been injected', async () => {
+    const pod = `${text.replace('Sample', 'Pod')}spec: {containers: [{name: app}]}\n`;
+    const policy = sandbox.site.write(
+      'policy.json',
+      JSON.stringify(policyOf({ spec: { podAnnotations: { a: 'b' } } })),
+    );
+    const injected = await outputOf(
+      sandbox.pillion(['inject', '-f', '-', '--policy', policy], { stdin: pod }),
+    );
+    expect(injected).toContain('pillion.dev/status');
+    expect(await readByKubectl(injected)).toEqual(JSON.parse(expected));
+  });
+});

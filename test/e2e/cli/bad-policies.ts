@@ -1,0 +1,224 @@
+const sidecar = { name: 'proxy', image: 'proxy:1' };
+const withSidecar = (fields: object) => ({ sidecars: [{ ...sidecar, ...fields }] });
+const plus = (fields: object) => ({ sidecars: [sidecar], ...fields });
+const many = (count: number, prefix: string) =>
+  Array.from({ length: count }, (_, index) => ({ ...sidecar, name: `${prefix}${index}` }));
+const limits = (cpu: unknown) => withSidecar({ resources: { limits: { cpu } } });
+const requirement = (fields: object) =>
+  plus({ podSelector: { matchExpressions: [{ key: 'a', ...fields }] } });
+
+export interface BadPolicy {
+  spec: unknown;
+  /** Both messages name this field. */
+  field: string;
+  /** And say this, where the words are a rule's own. */
+  says?: string;
+  kind?: string;
+  name?: string;
+}
+
+export const BAD_POLICIES: Record<string, BadPolicy> = {
+  'no spec': { spec: undefined, field: 'spec' },
+  'nothing to add': {
+    spec: { sidecars: [], appContainers: { when: 'true' } },
+    field: 'spec',
+    says: 'a policy must add something',
+  },
+  'a name in capitals': { name: 'Mesh', spec: plus({}), field: 'metadata.name' },
+  'a misspelt field': {
+    spec: plus({ podSelectr: {} }),
+    field: 'spec.podSelectr',
+    says: 'unknown field',
+  },
+  'a misspelt field of a container': {
+    spec: withSidecar({ securityContext: { runAsuser: 1 } }),
+    field: 'spec.sidecars[0].securityContext.runAsuser',
+    says: 'unknown field',
+  },
+  'a misspelt field of a volume': {
+    spec: { volumes: [{ name: 'a', emptydir: {} }] },
+    field: 'spec.volumes[0].emptydir',
+    says: 'unknown field',
+  },
+  'a selector without matchLabels': {
+    spec: plus({ podSelector: { tier: 'web' } }),
+    field: 'spec.podSelector.tier',
+    says: 'unknown field',
+  },
+  'a namespaced namespaceSelector': {
+    kind: 'SidecarPolicy',
+    spec: plus({ namespaceSelector: {} }),
+    field: 'spec.namespaceSelector',
+    says: 'unknown field',
+  },
+  'a bad enum': { spec: plus({ activation: 'optin' }), field: 'spec.activation', says: 'OptIn' },
+  "a bad enum of Kubernetes' own": {
+    spec: withSidecar({ imagePullPolicy: 'Sometimes' }),
+    field: 'spec.sidecars[0].imagePullPolicy',
+    says: 'IfNotPresent',
+  },
+  'a number for text': {
+    spec: withSidecar({ env: [{ name: 'A', value: 1 }] }),
+    field: 'spec.sidecars[0].env[0].value',
+  },
+  'text for a number': {
+    spec: withSidecar({ ports: [{ containerPort: '80' }] }),
+    field: 'spec.sidecars[0].ports[0].containerPort',
+  },
+  'a map for a list': { spec: { sidecars: sidecar }, field: 'spec.sidecars' },
+  'an empty item': { spec: { sidecars: [null] }, field: 'spec.sidecars[0]' },
+  'a fraction for a port': {
+    spec: withSidecar({ startupProbe: { tcpSocket: { port: 1.5 } } }),
+    field: 'spec.sidecars[0].startupProbe.tcpSocket.port',
+  },
+  'an order past 32 bits': { spec: plus({ order: 2 ** 31 }), field: 'spec.order' },
+  'no image': { spec: { sidecars: [{ name: 'proxy' }] }, field: 'spec.sidecars[0].image' },
+  'an empty image': { spec: withSidecar({ image: '' }), field: 'spec.sidecars[0].image' },
+  'an unknown unit': { spec: limits('1GB'), field: 'spec.sidecars[0].resources.limits.cpu' },
+  'a negative amount': { spec: limits(-1), field: 'spec.sidecars[0].resources.limits.cpu' },
+  'true for an amount': { spec: limits(true), field: 'spec.sidecars[0].resources.limits.cpu' },
+  'a list for an amount': {
+    spec: plus({ maxResources: { cpu: [1] } }),
+    field: 'spec.maxResources.cpu',
+  },
+  'a long name': {
+    spec: withSidecar({ name: 'a'.repeat(64) }),
+    field: 'spec.sidecars[0].name',
+    says: '63',
+  },
+  'a long condition': {
+    spec: plus({ when: `true${' '.repeat(4093)}` }),
+    field: 'spec.when',
+    says: '4096',
+  },
+  "an expression in a container's name": {
+    spec: withSidecar({ name: '${{ workload.name }}' }),
+    field: 'spec.sidecars[0].name',
+    says: 'cannot hold an expression',
+  },
+  "an expression in a volume's name": {
+    spec: { volumes: [{ name: '${{ workload.name }}' }] },
+    field: 'spec.volumes[0].name',
+    says: 'cannot hold an expression',
+  },
+  'two sidecars of one name': {
+    spec: { sidecars: [sidecar, sidecar] },
+    field: 'spec.sidecars[1]',
+    says: 'proxy',
+  },
+  'two volumes of one name': {
+    spec: { volumes: [{ name: 'logs' }, { name: 'logs' }] },
+    field: 'spec.volumes[1]',
+    says: 'logs',
+  },
+  'two mounts at one path': {
+    spec: {
+      appContainers: { volumeMounts: ['a', 'b'].map((name) => ({ name, mountPath: '/m' })) },
+    },
+    field: 'spec.appContainers.volumeMounts[1]',
+    says: '/m',
+  },
+  "a sidecar with an init container's name": {
+    spec: plus({ initContainers: [sidecar] }),
+    field: 'spec.sidecars',
+    says: 'the name of an init container',
+  },
+  'seventeen sidecars': { spec: { sidecars: many(17, 's') }, field: 'spec.sidecars', says: '16' },
+  'seventeen containers in all': {
+    spec: { sidecars: many(9, 's'), initContainers: many(8, 'i') },
+    field: 'spec',
+    says: 'at most 16 containers',
+  },
+  'a sidecar that never restarts': {
+    spec: withSidecar({ restartPolicy: 'Never' }),
+    field: 'spec.sidecars[0].restartPolicy',
+    says: 'a sidecar always restarts',
+  },
+  'an init container that restarts': {
+    spec: { initContainers: [{ ...sidecar, restartPolicy: 'Always' }] },
+    field: 'spec.initContainers[0].restartPolicy',
+    says: 'move the container to sidecars',
+  },
+  'an init container with a probe': {
+    spec: { initContainers: [{ ...sidecar, readinessProbe: {} }] },
+    field: 'spec.initContainers[0].readinessProbe',
+    says: 'only a sidecar can have this',
+  },
+  'a volume with two sources': {
+    spec: { volumes: [{ name: 'a', emptyDir: {}, secret: {} }] },
+    field: 'spec.volumes[0]',
+    says: 'only one source',
+  },
+  'a bare label': {
+    spec: { podLabels: { meshed: 'yes' } },
+    field: 'spec.podLabels',
+    says: 'the key meshed needs a domain prefix',
+  },
+  'a reserved label': {
+    spec: { podLabels: { 'pillion.dev/injection': 'disabled' } },
+    field: 'spec.podLabels',
+    says: 'reserved',
+  },
+  'a reserved annotation': {
+    spec: { podAnnotations: { 'resources.pillion.dev/a': '' } },
+    field: 'spec.podAnnotations',
+    says: 'reserved',
+  },
+  'a reserved annotation in capitals': {
+    spec: { podAnnotations: { 'Pillion.dev/status': '' } },
+    field: 'spec.podAnnotations',
+    says: 'lower-case domain',
+  },
+  'a key with a space': {
+    spec: { podAnnotations: { 'a b': '' } },
+    field: 'spec.podAnnotations',
+    says: 'the key a b must be',
+  },
+  'a key with a long domain': {
+    spec: { podAnnotations: { [`${'a'.repeat(254)}/b`]: '' } },
+    field: 'spec.podAnnotations',
+    says: 'must be an optional',
+  },
+  'a long label value': {
+    spec: { podLabels: { 'a.b/c': 'a'.repeat(64) } },
+    field: 'spec.podLabels[a.b/c]',
+    says: 'at most 63',
+  },
+  'In without values': {
+    spec: requirement({ operator: 'In' }),
+    field: 'spec.podSelector.matchExpressions[0]',
+    says: 'In and NotIn need values',
+  },
+  'Exists with values': {
+    spec: requirement({ operator: 'Exists', values: ['b'] }),
+    field: 'spec.podSelector.matchExpressions[0]',
+    says: 'take none',
+  },
+  'a wildcard in a selector': {
+    spec: requirement({ operator: 'In', values: ['web-*'] }),
+    field: 'spec.podSelector.matchExpressions[0].values[0]',
+    says: 'at most 63 letters',
+  },
+};
+
+/** Close to a bad one, or stored otherwise than it is written. */
+export const GOOD_SPECS: Record<string, object> = {
+  'a fraction of a CPU': limits(0.5),
+  'an annotation without a prefix': { podAnnotations: { team: 'shop', 'notpillion.dev/a': '' } },
+  'a long expression for a label': {
+    podLabels: { 'a.b/c': `\${{ workload.name ${' '.repeat(99)} }}` },
+  },
+  'only env for the app': { appContainers: { env: [{ name: 'A', value: 'b' }] } },
+  'sixteen containers': { sidecars: many(8, 's'), initContainers: many(8, 'i') },
+  'a port without its protocol': withSidecar({
+    ports: [{ containerPort: 80 }],
+    restartPolicy: 'Always',
+  }),
+  'empty fields': {
+    ...withSidecar({ env: null, resources: { limits: { cpu: null } } }),
+    mode: null,
+    podSelector: null,
+    podLabels: { 'a.b/c': null },
+  },
+  'a default spelt out': plus({ activation: 'OptOut', order: 0, volumes: [] }),
+};
