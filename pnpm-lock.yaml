@@ -382,6 +382,9 @@ importers:
       '@pillion/engine':
         specifier: workspace:*
         version: link:../packages/engine
+      '@pillion/fleet':
+        specifier: workspace:*
+        version: link:../packages/fleet
       '@pillion/kube':
         specifier: workspace:*
         version: link:../packages/kube

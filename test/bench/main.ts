@@ -8,6 +8,8 @@ interface Benchmark {
 
 const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   admission: () => import('./admission/run.ts'),
+  inject: () => import('./inject/run.ts'),
+  status: () => import('./status.ts'),
   audit: () => import('./audit/run.ts'),
 };
 

@@ -17,6 +17,8 @@ export function reportFailure(error: unknown): number {
   const { name, message, stack } = error instanceof Error ? error : new Error(String(error));
   const isBug = error instanceof TypeError || error instanceof ReferenceError;
   const lines = String(isBug ? stack : message).split('\n');
-  process.stderr.write(`pillion: ${lines.map(printable).join('\n')}\n`);
+  // Lines that begin with FILE:LINE are ones that an editor can follow.
+  const prefix = name === 'InputError' ? '' : 'pillion: ';
+  process.stderr.write(`${prefix}${lines.map(printable).join('\n')}\n`);
   return USER_ERRORS.has(name) ? EXIT.usage : EXIT.finding;
 }

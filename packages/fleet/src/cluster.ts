@@ -76,10 +76,11 @@ export async function findNamespace(
   return found && infoOf(found);
 }
 
-/** One namespace, which must exist, or all of them. */
+/** One namespace, which must exist, or all that are not being deleted. */
 export async function readNamespaces(kube: KubeClient, name?: string): Promise<NamespaceInfo[]> {
   if (name) return [infoOf(await kube.get(pathOf(NAMESPACES, { name })))];
-  return (await kube.list<KubeObject>(pathOf(NAMESPACES))).map(infoOf);
+  const all = await kube.list<KubeObject>(pathOf(NAMESPACES));
+  return all.filter(({ metadata }) => !metadata.deletionTimestamp).map(infoOf);
 }
 
 /** Tells the namespaces that the webhooks never see, whatever their labels. */

@@ -34,6 +34,7 @@ test.each([
     2,
   ],
   ['an empty List', 'apiVersion: v1\nkind: List\nitems:\n', 0],
+  ['a Node', 'apiVersion: v1\nkind: Node\n', 0],
   ["another project's Job", 'apiVersion: batch.example.com/v1\nkind: Job\n', 0],
 ])('%s gives the same pods', (_, text, count) => {
   expect(pods(text).map(({ manifest }) => manifest.value)).toEqual(Array(count).fill(OBJECT));
@@ -69,6 +70,9 @@ test.each([
   [JSON_POD.slice(0, 50), /^app.yaml:1: /],
   [`${HEAD}spec:\n\tcontainers: []`, /^app.yaml:5: Tabs/],
   [`${HEAD}a: {{ .Values.a }}`, 'app.yaml:4: a key must be text: is this a template'],
+  [POD.replace('kind: ', 'kind:\u00a0'), 'line 2 has a no-break space'],
+  ['```yaml\n' + POD, 'take out the ``` lines'],
+  ['apiVersion: apps/v1\nkind: deployment', 'app.yaml:2: kind: did you mean Deployment?'],
   [`${HEAD}a: *b`, 'app.yaml:4: no anchor &b'],
   [`${HEAD}a: &b [*b]`, 'app.yaml:4: no anchor &b'],
   [`${HEAD}<<: 3`, 'app.yaml:4: "<<" takes a map'],

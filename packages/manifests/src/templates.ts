@@ -4,6 +4,7 @@ import type { FieldPath } from './input-error.ts';
 import { insistOnNone, isRecord, type Manifest, problemsIn } from './manifest.ts';
 import { typeProblems } from './schema/check.ts';
 import { METADATA, TEXT, TEXT_MAP } from './schema/metadata.ts';
+import { closestTo } from './schema/spelling.ts';
 
 /** A pod, or the template from which a controller makes them. */
 export interface PodTemplate {
@@ -90,7 +91,15 @@ function templateAt(manifest: Manifest, path: string[]): PodTemplate {
 
 export function templatesIn(manifests: Manifest[]): PodTemplate[] {
   return manifests.flatMap((manifest) => {
-    const path = HOMES.get(manifest.apiVersion.replace(/[^/]*$/, manifest.kind));
-    return path ? [templateAt(manifest, path)] : [];
+    const group = manifest.apiVersion.replace(/[^/]*$/, '');
+    const path = HOMES.get(group + manifest.kind);
+    if (path) return [templateAt(manifest, path)];
+    // Passing a misspelt workload through would look like a verdict on it.
+    const kinds = [...HOMES.keys()].flatMap((key) =>
+      key.replace(/[^/]*$/, '') === group ? [key.slice(group.length)] : [],
+    );
+    const meant = closestTo(manifest.kind.normalize('NFKC'), kinds);
+    if (meant) throw problemsIn(manifest, [{ path: ['kind'], message: `did you mean ${meant}?` }]);
+    return [];
   });
 }

@@ -100,6 +100,7 @@ test.each([
     `inject --policy ${save('v1.yaml', POLICY.replace('v1alpha1', 'v1'))} -f web.yaml`,
     'v1.yaml:1: apiVersion: must be pillion.dev/v1alpha1',
   ],
+  ['inject --policy policy.yaml -f -', 'holds no Kubernetes object'],
   ['explain', 'either -f FILE, or KIND/NAME'],
   ['explain service/web', '"service" is none of Pod, Deployment'],
   ['restart --timeout 5', 'with its unit'],

@@ -58,7 +58,10 @@ export function explanationOf(preview: Preview): Explanation {
     ...subject,
     outcome: policies.some(({ result }) => result === 'applied') ? 'injected' : 'skipped',
     policies,
-    warnings: [...notes, ...outcome.warnings.filter(isNew)],
+    warnings: [
+      ...notes,
+      ...outcome.warnings.filter(isNew).map((each) => each.replace(/^pillion: /, '')),
+    ],
     diff: diffOf(uninjected(preview), outcome.pod),
   };
 }
@@ -77,7 +80,8 @@ const COLOURS: Record<string, Colour | undefined> = {
 export function formatExplanation(explanation: Explanation): string {
   const { kind, name, namespace, outcome, refusal, policies, warnings, diff } = explanation;
   const title = paint('bold', printable(`${kind}/${name} in ${namespace}`));
-  const why = refusal ? printable(`: ${refusal.reason}: ${refusal.message}`) : '';
+  const isInTable = policies.some(({ result }) => result === 'refused');
+  const why = refusal && !isInTable ? printable(`: ${refusal.reason}: ${refusal.message}`) : '';
   const rows = policies.map(({ kind, name, result, reason, message }) => [
     `${kind}/${name}`,
     { text: reason ? `${result} (${reason})` : result, colour: COLOURS[result] },

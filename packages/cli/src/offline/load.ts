@@ -15,6 +15,7 @@ import {
   type Surroundings,
   templatesIn,
 } from '@pillion/manifests';
+import { UsageError } from '../failure.ts';
 import { addKubeFlags, connect, type KubeFlags } from '../kube-flags.ts';
 import { warn } from '../output.ts';
 import { addPolicyFlags, collect, type PolicyFlags } from './input-flags.ts';
@@ -74,6 +75,7 @@ export async function load(flags: PreviewFlags, live?: Workload): Promise<Loaded
   if (kube && live) files.push(await fetchSource(kube, live, defaultNamespace));
 
   const input = parseSources(files);
+  if (input.manifests.length === 0) throw new UsageError('the input holds no Kubernetes object');
   const templates = templatesIn(input.manifests);
   const given = flags.policy && policiesIn(policyManifests, defaultNamespace);
   const surroundings = kube

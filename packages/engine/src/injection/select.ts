@@ -43,10 +43,14 @@ function exemption(policy: CompiledPolicy, pod: Pod, wishes: Wishes): Selection 
   return undefined;
 }
 
-function whySelected({ podSelector, spec }: CompiledPolicy): string {
+function whySelected(policy: CompiledPolicy): string {
+  const { spec } = policy;
   const grounds = [
-    podSelector.length > 0 &&
-      `podSelector matches ${podSelector.map(describeRequirement).join(',')}`,
+    ...(['namespaceSelector', 'podSelector'] as const).map(
+      (field) =>
+        policy[field].length > 0 &&
+        `${field} matches ${policy[field].map(describeRequirement).join(',')}`,
+    ),
     spec.when && `when is true: ${spec.when.trim()}`,
     spec.activation === 'OptIn' && `the annotation ${KEYS.include} asks for it`,
     spec.activation === 'Required' && 'it is Required',

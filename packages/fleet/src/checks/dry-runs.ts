@@ -1,4 +1,5 @@
 // Requests that take the real path through the API server, and store nothing.
+import { randomUUID } from 'node:crypto';
 import {
   API_VERSION,
   KEYS,
@@ -26,32 +27,40 @@ const SEE_REASONS = 'docs/reasons.md says what to do about each reason';
 const UNREACHED =
   'the admission service is down, or the API server cannot reach it or does not trust it';
 
-/** Only a policy replica can refuse a broken policy, so a refusal has come the whole way. */
+/** What Pillion says of a policy with this condition, in a refusal or a warning. */
+async function verdictOn(kube: KubeClient, when: string): Promise<string | undefined> {
+  const kind = 'ClusterSidecarPolicy';
+  const spec = { when, podAnnotations: { 'pillion-check': '' } };
+  const body = {
+    apiVersion: API_VERSION,
+    kind,
+    metadata: { name: `pillion-check-${randomUUID()}` },
+    spec,
+  };
+  try {
+    const response = await kube.open('POST', pathOf(policyResource(kind)), {
+      body,
+      query: DRY_RUN,
+    });
+    return /"(pillion: .*)"/.exec(response.resume().headers.warning ?? '')?.[1];
+  } catch (error) {
+    const refusal = error instanceof KubeError && refusalIn(error);
+    if (refusal) return refusal;
+    throw error;
+  }
+}
+
+const refusalIn = ({ message }: KubeError): string | undefined => /pillion: .*/.exec(message)?.[0];
+
+/** Admission alone refuses a broken policy, and asks a policy replica about a sound one. */
 export const roundTrip: Check = {
   name: 'round-trip',
   async run({ kube }) {
-    const kind = 'ClusterSidecarPolicy';
-    const spec = { when: '(', podAnnotations: { check: '' } };
-    const body = {
-      apiVersion: API_VERSION,
-      kind,
-      metadata: { generateName: 'pillion-check-' },
-      spec,
-    };
-    try {
-      const { headers } = (
-        await kube.open('POST', pathOf(policyResource(kind)), { body, query: DRY_RUN })
-      ).resume();
-      const [, said] = /"(pillion: .*)"/.exec(headers.warning ?? '') ?? [];
-      return [
-        said
-          ? failed(said, 'look at NATS and the policy service')
-          : failed('a trial policy was not checked', UNREACHED),
-      ];
-    } catch (error) {
-      if (!(error instanceof KubeError) || !error.message.includes('spec.when')) throw error;
-      return [ok('the API server reaches admission, and admission reaches policy over NATS')];
-    }
+    if (!(await verdictOn(kube, '(')))
+      return [failed('a broken policy was let through', UNREACHED)];
+    const trouble = await verdictOn(kube, 'false');
+    if (trouble) return [failed(trouble, 'look at NATS and the policy service')];
+    return [ok('the API server reaches admission, and admission reaches policy over NATS')];
   },
 };
 
@@ -104,7 +113,7 @@ async function tryPolicy(
     );
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
-    const [refusal] = /pillion: .*/.exec(error.message) ?? [];
+    const refusal = refusalIn(error);
     if (refusal) return failed(`${subject}: ${refusal}`, SEE_REASONS);
     // The rest of this message is the webhook's address, with its secret prefix.
     const [call] = /failed calling webhook "[^"]*"/.exec(error.message) ?? [];

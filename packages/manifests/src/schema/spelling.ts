@@ -4,6 +4,9 @@ import { distance } from 'fastest-levenshtein';
 export function closestTo(typed: string, words: readonly string[]): string | undefined {
   const slips = (word: string): number => distance(typed.toLowerCase(), word.toLowerCase());
   return words
-    .filter((word) => Math.abs(word.length - typed.length) <= 2 && slips(word) <= 2)
+    .filter(
+      (word) =>
+        Math.abs(word.length - typed.length) <= 2 && slips(word) <= Math.min(2, word.length / 3),
+    )
     .sort((a, b) => slips(a) - slips(b))[0];
 }

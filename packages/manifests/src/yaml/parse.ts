@@ -40,6 +40,14 @@ function* tokensOf(part: Part): Generator<CST.Token> {
   yield* parser.end();
 }
 
+/** What comes along when YAML is copied from a page, and hides behind the parser's message. */
+function withLikelyCause(part: Part, message: string): string {
+  if (/^```/m.test(part.text)) return `${message}: take out the \`\`\` lines`;
+  const space = part.text.search(/^ *\u00a0|[:-]\u00a0/m);
+  if (space < 0) return message;
+  return `${message}: line ${placeOf(part, space).line} has a no-break space, where YAML needs a plain one`;
+}
+
 export function parsePart(part: Part): Document {
   const composer = new Composer(YAML_OPTIONS);
   let first: Error | undefined;
@@ -47,7 +55,7 @@ export function parsePart(part: Part): Document {
   Object.assign(composer, {
     onError(at: number | number[] | { offset: number }, _: string, message: string, mild = false) {
       const [offset] = typeof at === 'object' && 'offset' in at ? [at.offset] : [at].flat();
-      if (!mild) throw (first ??= errorAt(placeOf(part, offset), message));
+      if (!mild) throw (first ??= errorAt(placeOf(part, offset), withLikelyCause(part, message)));
     },
   });
   const [document, another] = composer.compose(tokensOf(part), true, part.text.length);

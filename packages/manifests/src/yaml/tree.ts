@@ -51,6 +51,12 @@ export function applyEdit(document: Document, { op, path, value }: Edit): void {
 
   if (isSeq(parent)) {
     const index = field === '-' ? parent.items.length : Number(field);
+    const [first] = parent.items;
+    if (index === 0 && isNode(first) && parent.commentBefore) {
+      // The library gives a list the comment above its first item, which is about to move.
+      first.commentBefore = parent.commentBefore;
+      parent.commentBefore = undefined;
+    }
     parent.items.splice(index, op === 'add' ? 0 : 1, ...(op === 'remove' ? [] : [node]));
     return;
   }

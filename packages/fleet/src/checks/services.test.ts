@@ -1,0 +1,16 @@
+import { expect, test } from '@jest/globals';
+import { judgeBacklog } from './services.ts';
+
+const metrics = (waiting: number, bytes: number) =>
+  Object.entries({ backlog: waiting, bytes, limit_bytes: 1000 })
+    .map(([name, value]) => `pillion_audit_stream_${name}{stream="ADMITTED",scope="a"} ${value}\n`)
+    .join('');
+
+test.each([
+  [metrics(3, 10), 'ok', '3 records wait to be stored'],
+  [metrics(20_000, 100), 'warning', '20000 records wait in ADMITTED, which is 10% full'],
+  [metrics(5, 800), 'failed', '5 records wait in ADMITTED, which is 80% full'],
+  ['', 'skipped', 'the audit service has not measured its streams yet'],
+])('the backlog is judged by count and by room: %#', (page, status, message) => {
+  expect(judgeBacklog(page, 'hint')).toMatchObject([{ status, message }]);
+});

@@ -1,0 +1,120 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { API_VERSION } from '@pillion/api';
+import {
+  apply,
+  applyPolicy,
+  createNamespace,
+  eventually,
+  IMAGES,
+  kube,
+  pillion,
+  useInstalledPillion,
+} from './support/cluster.ts';
+
+useInstalledPillion();
+
+const WORKLOADS = [
+  ['DaemonSet', 'agent'],
+  ['Deployment', 'web'],
+  ['StatefulSet', 'db'],
+];
+const BROKEN = 'localhost/no-such-image:1';
+const idle = (name: string, image: string) => ({
+  name,
+  image,
+  imagePullPolicy: image === BROKEN ? 'Never' : 'IfNotPresent',
+  command: ['sleep', '3600'],
+});
+const specWith = (image: string) => ({ sidecars: [idle('proxy', image)] });
+let namespace: string;
+
+const run = (args: string[], stdin?: object) => pillion([...args, '-n', namespace], { stdin });
+const restart = () => run(['restart', '--yes', '--timeout', '90s']);
+
+/** The image of each workload's sidecar, where that runs. */
+async function runningImages() {
+  const pods = await kube.list(`/api/v1/namespaces/${namespace}/pods`);
+  return pods
+    .filter(({ metadata, status }) => !metadata.deletionTimestamp && status.phase === 'Running')
+    .map(({ metadata, spec }) => `${metadata.labels.app} ${spec.initContainers[0].image}`);
+}
+const allOn = (image: string) => ['agent', 'db', 'web'].map((app) => `${app} ${image}`);
+
+beforeAll(async () => {
+  namespace = await createNamespace();
+  await applyPolicy(namespace, 'mesh', specWith(IMAGES.busybox));
+  for (const [kind, name] of WORKLOADS) {
+    const labels = { app: name };
+    const template = {
+      metadata: { labels },
+      spec: { terminationGracePeriodSeconds: 1, containers: [idle('app', IMAGES.busybox)] },
+    };
+    await apply({
+      apiVersion: 'apps/v1',
+      kind,
+      metadata: { name, namespace },
+      spec: { selector: { matchLabels: labels }, template },
+    });
+  }
+  await eventually(async () => expect(await runningImages()).toEqual(allOn(IMAGES.busybox)));
+});
+
+test('check passes every part of the installation', async () => {
+  const { items } = JSON.parse((await pillion(['check', '-o', 'json'])).stdout);
+  for (const check of [
+    'crds',
+    'webhooks',
+    'ca-bundle',
+    'services',
+    'certificate',
+    'nats',
+    'round-trip',
+    'audit-backlog',
+  ]) {
+    expect(items).toContainEqual(expect.objectContaining({ check, status: 'ok' }));
+  }
+  expect(items).toContainEqual({
+    check: 'dry-run-pods',
+    status: 'ok',
+    message: `SidecarPolicy "${namespace}/mesh", in ${namespace}: Injected`,
+  });
+});
+
+test('preview, apply, status and restart take a fleet from one image to the next', async () => {
+  const spec = specWith(IMAGES.otherBusybox);
+  const change = `${IMAGES.busybox} → ${IMAGES.otherBusybox}`;
+  expect(await run(['status'])).toMatchObject({ code: 0, stderr: '3 workloads: 3 current.\n' });
+  const preview = await run(['status', '--policy', '-'], {
+    apiVersion: API_VERSION,
+    kind: 'SidecarPolicy',
+    metadata: { name: 'mesh' },
+    spec,
+  });
+  expect(preview).toEqual({
+    code: 1,
+    stdout: expect.stringContaining(change),
+    stderr: 'This would affect 3 workloads: 3 stale.\n',
+  });
+
+  await applyPolicy(namespace, 'mesh', spec);
+  expect(await run(['status'])).toMatchObject({ code: 1, stdout: preview.stdout });
+  expect(await restart()).toMatchObject({ code: 0, stderr: 'Restarted 3 workloads.\n' });
+  expect(await runningImages()).toEqual(allOn(IMAGES.otherBusybox));
+  expect((await run(['status'])).code).toBe(0);
+});
+
+test('a broken image stops the restart at the first workload, until it is mended', async () => {
+  await applyPolicy(namespace, 'mesh', specWith(BROKEN));
+  for (let attempt = 0; attempt < 2; attempt++) {
+    expect(await restart()).toEqual({
+      code: 1,
+      stdout: expect.stringMatching(`DaemonSet/agent: failed: .*${BROKEN}`),
+      stderr: expect.stringContaining('0 restarted, 1 failed, 2 not touched'),
+    });
+  }
+  expect(await runningImages()).toEqual(allOn(IMAGES.otherBusybox).slice(1));
+
+  await applyPolicy(namespace, 'mesh', specWith(IMAGES.otherBusybox));
+  expect(await restart()).toMatchObject({ code: 0, stderr: 'Restarted 1 workload.\n' });
+  expect(await runningImages()).toEqual(allOn(IMAGES.otherBusybox));
+});

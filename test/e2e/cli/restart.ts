@@ -1,0 +1,116 @@
+import { expect, test } from '@jest/globals';
+import { KEYS } from '@pillion/api';
+import { NAMESPACES, pathOf } from '@pillion/kube';
+import { eventually, type TestSandbox } from '../../support/sandbox.ts';
+import { podWith } from '../../support/tenant.ts';
+import { Fleet } from './fleet.ts';
+
+export function testRestart(sandbox: TestSandbox): void {
+  async function staleFleet(populate: (fleet: Fleet) => Promise<unknown>) {
+    const fleet = await Fleet.create(sandbox);
+    await fleet.tenant.apply(fleet.mesh(1));
+    await populate(fleet);
+    await fleet.tenant.apply(fleet.mesh(2));
+    return fleet;
+  }
+
+  test('plans to roll what can be rolled, says why not the rest, and waits for a yes', async () => {
+    const fleet = await staleFleet(async (fleet) => {
+      await fleet.add('Deployment', 'web');
+      await fleet.add('Deployment', 'paused', { paused: true });
+      await fleet.add('DaemonSet', 'manual', { updateStrategy: { type: 'OnDelete' } });
+      await fleet.add('StatefulSet', 'db');
+      await fleet.add('StatefulSet', 'held', {
+        updateStrategy: { rollingUpdate: { partition: 1 } },
+      });
+      await fleet.addPod('Job', 'report');
+      await fleet.tenant.create(podWith({}, { name: 'bare' }));
+    });
+    await fleet.add('Deployment', 'fresh');
+
+    const { stdout, ...rest } = await fleet.pillion('restart', '--dry-run');
+    expect(
+      stdout
+        .trim()
+        .split('\n')
+        .map((line) => line.split(/ {3,}/).slice(1)),
+    ).toEqual([
+      ['WORKLOAD', 'ACTION', 'WHY'],
+      ['Deployment/web', 'restart first', 'mesh: proxy proxy:1 → proxy:2'],
+      ['StatefulSet/db', 'restart', 'mesh: proxy proxy:1 → proxy:2'],
+      ['DaemonSet/manual', 'leave alone', 'its update strategy is OnDelete'],
+      ['Deployment/paused', 'leave alone', 'it is paused'],
+      ['Job/report', 'leave alone', 'a Job runs to its end'],
+      ['Pod/bare', 'leave alone', 'nothing would replace a bare pod'],
+      ['StatefulSet/held', 'leave alone', 'its updates are held at partition 1'],
+    ]);
+    expect(rest).toEqual({ code: 0, stderr: 'Would restart 2 workloads.\n' });
+    expect(await fleet.pillion('restart')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('add --yes'),
+    });
+    expect(await fleet.restartedAt('Deployment', 'web')).toBeUndefined();
+
+    await sandbox.kube.patch(pathOf(NAMESPACES, { name: fleet.tenant.name }), 'merge', {
+      metadata: { labels: { [KEYS.bypass]: '' } },
+    });
+    expect(await fleet.pillion('restart', '--yes', 'deploy/web')).toMatchObject({
+      stdout: expect.stringContaining('would lose its sidecars'),
+      stderr: 'Nothing to restart.\n',
+    });
+  });
+
+  test('rolls one alone, then as many at once as it may', async () => {
+    const all = [
+      ['DaemonSet', 'a'],
+      ['Deployment', 'b'],
+      ['Deployment', 'c'],
+      ['StatefulSet', 'd'],
+    ];
+    const fleet = await staleFleet((fleet) => Promise.all(all.map((each) => fleet.add(...each))));
+    const started = async () =>
+      (await Promise.all(all.map((each) => fleet.restartedAt(...each)))).map(Boolean);
+
+    const running = fleet.pillion('restart', '--yes', '--parallel', '2');
+    await eventually(async () => expect(await started()).toEqual([true, false, false, false]));
+    await fleet.roll(...all[0]);
+    await eventually(async () => expect(await started()).toEqual([true, true, true, false]));
+    for (const each of all.slice(1)) await fleet.roll(...each);
+    expect(await running).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('restarted (4 of 4)'),
+    });
+  });
+
+  test('stops at a broken image, also when run again, and goes on once it is mended', async () => {
+    const fleet = await staleFleet((fleet) =>
+      Promise.all(['a', 'b'].map((name) => fleet.add('Deployment', name))),
+    );
+    let after;
+    for (let run = 0; run < 2; run++) {
+      const running = fleet.pillion('restart', '--yes');
+      after = await fleet.roll('Deployment', 'a', { after, stuckIn: 'ImagePullBackOff' });
+      expect(await running).toMatchObject({
+        code: 1,
+        stdout: expect.stringMatching(
+          /Deployment\/a: failed: .* proxy \(proxy:2\) is in ImagePullBackOff/,
+        ),
+        stderr: expect.stringContaining('0 restarted, 1 failed, 1 not touched'),
+      });
+      expect(await fleet.restartedAt('Deployment', 'b')).toBeUndefined();
+    }
+    await fleet.tenant.apply(fleet.mesh(3));
+    const running = fleet.pillion('restart', '--yes');
+    await fleet.roll('Deployment', 'a', { after });
+    await fleet.roll('Deployment', 'b');
+    expect(await running).toMatchObject({ code: 0, stderr: 'Restarted 2 workloads.\n' });
+  });
+
+  test('gives up on a rollout that never ends', async () => {
+    const fleet = await staleFleet((fleet) => fleet.add('Deployment', 'web'));
+    expect(await fleet.pillion('restart', '--yes', '--timeout', '0.5s')).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('failed: not done after 0.5 s: waiting for its controller'),
+    });
+  });
+}

@@ -1,0 +1,123 @@
+import { expect, test } from '@jest/globals';
+import { KEYS } from '@pillion/api';
+import { NAMESPACES, pathOf, PODS } from '@pillion/kube';
+import type { TestSandbox } from '../../support/sandbox.ts';
+import { container, podWith } from '../../support/tenant.ts';
+import { Fleet } from './fleet.ts';
+
+export function testStatus(sandbox: TestSandbox): void {
+  test('tells current, stale, missing and obsolete apart, by workload', async () => {
+    const fleet = await Fleet.create(sandbox);
+    const { tenant } = fleet;
+    await fleet.addPod('StatefulSet', 'early');
+    await tenant.apply(fleet.mesh(1));
+    await fleet.addPod('Deployment', 'web');
+    await tenant.apply(fleet.mesh(2));
+    await fleet.addPod('Deployment', 'web');
+    await fleet.addPod('DaemonSet', 'fresh');
+    const dropped = await tenant.apply(tenant.policy('logs'));
+    await fleet.addPod('Job', 'report');
+    await sandbox.kube.delete(tenant.pathOf(dropped));
+    const ended = await tenant.create(podWith({}, { name: 'ended' }));
+    await sandbox.kube.patch(`${pathOf(PODS, ended.metadata)}/status`, 'merge', {
+      status: { phase: 'Succeeded' },
+    });
+
+    expect(await fleet.pillion('status')).toEqual({
+      code: 1,
+      stdout: `WORKLOAD            STATE      CURRENT   CHANGES
+DaemonSet/fresh     current    1/1
+Deployment/web      stale      1/2       mesh: proxy proxy:1 → proxy:2
+Job/report          obsolete   0/1       logs: logs example.com/logs:1 → none
+StatefulSet/early   missing    0/1       mesh: proxy none → proxy:2
+
+`,
+      stderr: '4 workloads: 1 missing, 1 stale, 1 obsolete, 1 current.\n',
+    });
+    const everywhere = await sandbox.pillion(['status', '-A', '-o', 'wide']);
+    expect(everywhere.stdout).toMatch(
+      new RegExp(`^${tenant.name} +Deployment/web +stale +1/2 +mesh@\\w{12} `, 'm'),
+    );
+  });
+
+  test('neither an edited selector nor a mirrored image makes a pod stale', async () => {
+    const fleet = await Fleet.create(sandbox);
+    await fleet.tenant.apply(fleet.mesh(1));
+    const { metadata } = await fleet.addPod('Deployment', 'web');
+    const mirror = [
+      { op: 'replace', path: '/spec/initContainers/0/image', value: 'mirror/proxy:1' },
+    ];
+    await sandbox.kube.patch(pathOf(PODS, metadata), 'json', mirror);
+    await fleet.tenant.apply(fleet.mesh(1, { podSelector: { matchLabels: { app: 'web' } } }));
+    expect(await fleet.pillion('status')).toMatchObject({
+      code: 0,
+      stderr: '1 workload: 1 current.\n',
+    });
+  });
+
+  test('a pod from before the opt-in is missing its sidecar', async () => {
+    const fleet = await Fleet.create(sandbox, { optIn: false });
+    await fleet.tenant.apply(fleet.mesh(1));
+    await fleet.addPod('Deployment', 'web');
+    expect(await fleet.pillion('status')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('has not opted in'),
+    });
+    await sandbox.kube.patch(pathOf(NAMESPACES, { name: fleet.tenant.name }), 'merge', {
+      metadata: { labels: { [KEYS.injection]: 'enabled' } },
+    });
+    expect(await fleet.states()).toEqual({ web: 'missing' });
+  });
+
+  test('--policy shows only what the file would change, refusals too, and applies nothing', async () => {
+    const fleet = await Fleet.create(sandbox);
+    await fleet.addPod('Deployment', 'untouched');
+    await fleet.tenant.apply(fleet.tenant.policy('logs'));
+    const podSelector = {
+      matchExpressions: [{ key: 'app', operator: 'NotIn', values: ['untouched'] }],
+    };
+    const applied = await fleet.tenant.apply(fleet.mesh(1, { podSelector }));
+    await fleet.addPod('Deployment', 'web');
+    await fleet.tenant.create(podWith({ containers: [container('stats')] }, { name: 'clash' }));
+
+    const next = fleet.mesh(2, { podSelector, initContainers: [container('stats')] });
+    const { code, stdout, stderr } = await fleet.pillion('status', '--policy', '-', next);
+    expect(stdout).toMatch(/^Deployment\/web +stale .* proxy:1 → proxy:2/m);
+    expect(stdout).toMatch(/^Pod\/clash +refused .* NameConflict: .*"stats"/m);
+    expect({ code, stderr }).toEqual({
+      code: 1,
+      stderr: 'This would affect 2 workloads: 1 refused, 1 stale.\n',
+    });
+    expect(await sandbox.kube.get(fleet.tenant.pathOf(applied))).toEqual(applied);
+  });
+
+  test("inject and explain use the cluster's policies, namespaces and workloads", async () => {
+    const fleet = await Fleet.create(sandbox, { labels: { stage: 'canary' } });
+    await fleet.tenant.apply(
+      fleet.mesh(1, { when: "namespaceObject.metadata.labels.stage == 'canary'" }),
+    );
+    const { metadata } = await fleet.add('Deployment', 'web');
+
+    const injected = await fleet.pillion('inject', '-f', '-', podWith());
+    expect(JSON.parse(injected.stdout).spec.initContainers).toMatchObject([{ image: 'proxy:1' }]);
+    for (const target of ['deploy/web', `pods/${metadata.name}`]) {
+      const { stdout } = await fleet.pillion('explain', target);
+      expect(stdout).toMatch(
+        /SidecarPolicy\/mesh +applied +when is true[^]*\n\+ +- image: proxy:1/,
+      );
+    }
+    const tried = await fleet.pillion(
+      'explain',
+      'deployment',
+      'web',
+      '--policy',
+      '-',
+      fleet.mesh(2),
+    );
+    expect(tried.stdout).toContain('image: proxy:2');
+    expect(await fleet.pillion('explain', 'sts/web')).toMatchObject({
+      code: 1,
+      stderr: 'pillion: statefulsets.apps "web" not found\n',
+    });
+  });
+}
