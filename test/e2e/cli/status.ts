@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { KEYS } from '@pillion/api';
 import { NAMESPACES, pathOf, PODS } from '@pillion/kube';
-import type { TestSandbox } from '../../support/sandbox.ts';
+import { eventually, type TestSandbox } from '../../support/sandbox.ts';
 import { container, podWith } from '../../support/tenant.ts';
 import { Fleet } from './fleet.ts';
 
@@ -89,6 +89,34 @@ StatefulSet/early   missing    0/1       mesh: proxy none → proxy:2
       stderr: 'This would affect 2 workloads: 1 refused, 1 stale.\n',
     });
     expect(await sandbox.kube.get(fleet.tenant.pathOf(applied))).toEqual(applied);
+  });
+
+  test('a staged rollout restarts each namespace once', async () => {
+    const fleet = await Fleet.create(sandbox);
+    const { tenant } = fleet;
+    const channel = (name: string, operator: string, version: number) => {
+      const policy = tenant.clusterPolicy(name, fleet.mesh(version).spec);
+      policy.spec.namespaceSelector.matchExpressions = [
+        { key: 'channel', operator, values: ['canary'] },
+      ];
+      return tenant.apply(policy);
+    };
+    const label = (value: string | null) =>
+      sandbox.kube.patch(pathOf(NAMESPACES, { name: tenant.name }), 'merge', {
+        metadata: { labels: { channel: value } },
+      });
+    await channel('mesh', 'NotIn', 1);
+    await fleet.addPod('Deployment', 'old');
+    await label('canary');
+    await channel('mesh-canary', 'In', 2);
+    await eventually(async () =>
+      expect((await tenant.dryRun()).spec.initContainers[0].image).toBe('proxy:2'),
+    );
+    await fleet.addPod('Deployment', 'new');
+    expect(await fleet.states()).toEqual({ old: 'stale', new: 'current' });
+    await channel('mesh', 'NotIn', 2);
+    await label(null);
+    expect(await fleet.states()).toEqual({ old: 'stale', new: 'current' });
   });
 
   test("inject and explain use the cluster's policies, namespaces and workloads", async () => {

@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { crdSchemaOf } from '@pillion/api';
+import { compilePolicy, inject, PolicySet } from '@pillion/engine';
+import { parseSources, policiesIn } from '@pillion/manifests';
+import { ROOT } from '../../support/run.ts';
+
+const read = (page: string) => readFileSync(`${ROOT}docs/${page}`, 'utf8');
+const reference = read('policies.md');
+
+test('the reference has every field, with its default', () => {
+  const { properties } = crdSchemaOf('ClusterSidecarPolicy').properties.spec;
+  for (const [field, schema] of Object.entries(properties)) {
+    expect(reference).toMatch(new RegExp(`^\\| \`${field}\` +\\| \`?${schema.default ?? ''}`, 'm'));
+  }
+});
+
+test("the reference's expressions give what it says", () => {
+  const args = [...reference.matchAll(/\| `(\$\{\{.*)` +\|$/gm)].map(
+    ([, expression]) => expression,
+  );
+  const policy = compilePolicy({
+    kind: 'SidecarPolicy',
+    metadata: { name: 'a' },
+    spec: { sidecars: [{ name: 'a', image: 'a', args }] },
+  });
+  const containers = [
+    { name: 'app', ports: [{ containerPort: 80 }, { containerPort: 443 }] },
+    { name: 'other' },
+  ];
+  const { pod } = inject({
+    pod: { metadata: { name: 'web', labels: { tier: 'front' } }, spec: { containers } },
+    namespace: { name: 'shop', labels: {}, annotations: {} },
+    policies: new PolicySet([policy]),
+  });
+  expect(args).toHaveLength(6);
+  expect(pod.spec.initContainers[0].args).toEqual(['web', '80,443', '{"tier":"front"}', '${{']);
+});
+
+test.each([
+  ['policies.md', ['mesh']],
+  ['rollouts.md', ['mesh', 'mesh-canary']],
+])('the policies in %s are valid', (file, names) => {
+  const sources = [...read(file).matchAll(/```yaml\n(apiVersion[^`]*)```/g)].map(([, text]) => ({
+    file,
+    text,
+  }));
+  expect(policiesIn(parseSources(sources).manifests, 'default').map(({ name }) => name)).toEqual(
+    names,
+  );
+});
