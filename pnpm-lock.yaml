@@ -409,6 +409,9 @@ importers:
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
+      ws:
+        specifier: ^8.23.4
+        version: 8.23.4
       yaml:
         specifier: ^2.9.1
         version: 2.9.1

@@ -10,5 +10,6 @@ export * from './policy-defaults.ts';
 export * from './policy-identity.ts';
 export * from './reasons.ts';
 export * from './record.ts';
+export * from './record-kinds.ts';
 export * from './record-query.ts';
 export * from './record-summary.ts';

@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 import { parseDuration, parseMoment } from './moment.ts';
 import { REASONS } from './reasons.ts';
-import { type AuditRecord, OUTCOMES, RECORD_TYPES } from './record.ts';
+import type { AuditRecord } from './record.ts';
+import { OUTCOMES, RECORD_TYPES } from './record-kinds.ts';
 
 const LONGEST_VALUE = 512;
 
@@ -34,7 +35,7 @@ function pageSize(fallback: number): z.ZodType<number> {
   const size = z.int(problem).min(1, problem).max(LIMITS.queryPage, problem);
   const digits = (given: unknown): unknown =>
     typeof given === 'string' && /^\d+$/.test(given) ? Number(given) : given;
-  return z.preprocess(digits, size).default(fallback);
+  return z.preprocess(digits, size).prefault(fallback);
 }
 
 export const recordFilters = z
@@ -86,7 +87,7 @@ export const STATS_FIELDS = [
 export type StatsField = (typeof STATS_FIELDS)[number];
 
 export const statsQuery = recordFilters.extend({
-  by: oneOf(STATS_FIELDS).default('outcome').describe('the field to count by'),
+  by: oneOf(STATS_FIELDS).prefault('outcome').describe('the field to count by'),
   interval: text
     .transform((spelling) => parseDuration(spelling) ?? 0)
     .refine(

@@ -1,9 +1,7 @@
 import * as z from 'zod';
 import { POLICY_KINDS } from './policy-identity.ts';
 import { REASONS } from './reasons.ts';
-
-export const RECORD_TYPES = ['admission', 'policy', 'namespace'] as const;
-export const OUTCOMES = ['injected', 'skipped', 'refused'] as const;
+import { OUTCOMES } from './record-kinds.ts';
 
 const containers = z.array(z.object({ name: z.string(), image: z.string() }));
 

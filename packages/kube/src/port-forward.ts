@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { Agent, type ClientRequestArgs, type IncomingMessage } from 'node:http';
 import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -30,14 +29,15 @@ export async function connectToPod(kube: KubeClient, pod: PodPort): Promise<Dupl
   await kube.config.applyToHTTPSOptions(options);
   const url = `${kube.server}${pathOf(PODS, pod)}/portforward?ports=${pod.port}`;
   const socket = new WebSocket(url, PROTOCOL, options);
-  socket.on('unexpected-response', (request, response) => {
-    void refusalOf(response).then(
-      (refusal) => request.destroy(refusal),
-      () => request.destroy(),
-    );
-  });
   const messages = createWebSocketStream(socket, { readableObjectMode: true });
-  await Promise.race([once(socket, 'open'), once(messages, 'close')]);
+  await new Promise((resolve, reject) => {
+    messages.on('error', reject);
+    socket.on('open', resolve).on('unexpected-response', (_request, response) => {
+      void refusalOf(response)
+        .then(reject, reject)
+        .finally(() => socket.terminate());
+    });
+  });
 
   const opened = new Set<number | undefined>();
   const connection = new Duplex({

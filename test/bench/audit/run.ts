@@ -1,4 +1,4 @@
-// npm run bench -- audit [sqlite|postgresql]
+// npm run bench -- audit [sqlite|postgresql] [100000]
 import { startPostgres } from '../../support/postgres.ts';
 import { TestSandbox } from '../../support/test-sandbox.ts';
 import { Trail } from '../../support/trail.ts';
@@ -45,7 +45,7 @@ async function measure(sandbox: TestSandbox, trail: Trail, size: number): Promis
   return figures;
 }
 
-async function* measureStore(store: string): AsyncGenerator<[string, Figures]> {
+async function* measureStore(store: string, sizes: number[]): AsyncGenerator<[string, Figures]> {
   const sandbox = new TestSandbox({ parts: ['controlPlane', 'nats'] });
   await sandbox.start();
   const trail = new Trail(sandbox);
@@ -53,7 +53,7 @@ async function* measureStore(store: string): AsyncGenerator<[string, Figures]> {
     const flags = store === 'sqlite' ? {} : { database: (await startPostgres(sandbox)).url };
     await sandbox.addReplica('audit', { flags });
     let stored = 0;
-    for (const size of SIZES) {
+    for (const size of sizes) {
       for (; stored < size - STEP; stored += STEP) {
         process.stderr.write(`${store}: ${stored.toLocaleString('en')} records\n`);
         await publishStep(trail, stored);
@@ -68,11 +68,16 @@ async function* measureStore(store: string): AsyncGenerator<[string, Figures]> {
   }
 }
 
-export async function run(stores: string[]): Promise<void> {
-  if (!stores.every((store) => STORES.includes(store))) throw new Error(`the stores are ${STORES}`);
+export async function run(args: string[]): Promise<void> {
+  const stores = STORES.filter((store) => args.includes(store));
+  const sizes = SIZES.filter((size) => args.includes(`${size}`));
+  if (stores.length + sizes.length < args.length) {
+    throw new Error(`choose among ${[...STORES, ...SIZES].join(', ')}`);
+  }
   for (const store of stores.length > 0 ? stores : STORES) {
     const columns: [string, Figures][] = [];
-    for await (const column of measureStore(store)) columns.push(column);
+    for await (const column of measureStore(store, sizes.length > 0 ? sizes : SIZES))
+      columns.push(column);
     printTable([
       [store, ...columns.map(([size]) => size)],
       ...Object.keys(columns[0][1]).map((name) => [

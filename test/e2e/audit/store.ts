@@ -2,11 +2,15 @@ import type { Replica } from '@pillion/sandbox';
 import type { TestSandbox } from '../../support/sandbox.ts';
 import type { Trail } from '../../support/trail.ts';
 
-/** What the suites that run on both databases are given. It is filled in before their tests run. */
-export interface Store {
+/** What a suite is given. It is filled in before the suite's tests run. */
+export interface Served {
   sandbox: TestSandbox;
   audit: Replica;
   trail: Trail;
+}
+
+/** For the suites that run on both databases. */
+export interface Store extends Served {
   /** The `--database` of `audit`. */
   database: string;
   /** Makes another, empty one. */
