@@ -17,7 +17,7 @@ export default {
   workerIdleMemoryLimit: '1GB',
   projects: [
     project('unit', ['<rootDir>/{packages,services}/*/src/**/*.test.ts']),
-    ...['e2e', 'corpus', 'cluster', 'package', 'faults'].map((suite) =>
+    ...['e2e', 'corpus', 'controllers', 'cluster', 'package', 'faults'].map((suite) =>
       project(suite, [`<rootDir>/test/${suite}/**/*.test.ts`]),
     ),
   ],

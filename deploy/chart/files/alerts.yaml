@@ -1,0 +1,99 @@
+# Prometheus rules. docs/operations.md says what to do about each.
+groups:
+  - name: pillion
+    rules:
+      - alert: PillionAdmissionDown
+        expr: absent(pillion_admission_in_flight)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No admission replica is running, so no pod can be created in opted-in namespaces.
+
+      - alert: PillionRefusingPods
+        expr: >-
+          sum by (reason) (increase(pillion_admission_decisions_total{
+            reason=~"PolicyUnavailable|AuditUnavailable|Overloaded|InternalError"}[5m])) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Pods are being refused as {{ $labels.reason }}, through no fault of their own.
+
+      - alert: PillionPolicyUnavailable
+        expr: absent(pillion_policy_serving == 1)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No policy replica answers lookups, so every pod is refused.
+
+      - alert: PillionPolicyStale
+        expr: pillion_policy_age_seconds > 30
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: A policy replica is out of touch with the API server.
+
+      - alert: PillionPolicyNotReady
+        expr: max(pillion_policy_policies_not_ready) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} policies cannot be used as they are written.'
+
+      - alert: PillionNatsDisconnected
+        expr: pillion_admission_nats_connected == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: An admission replica cannot reach NATS, and refuses its share of pods.
+
+      - alert: PillionSlowReviews
+        expr: >-
+          histogram_quantile(0.99,
+            sum by (le, webhook) (rate(pillion_admission_review_seconds_bucket[5m]))) > 0.5
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: One call in a hundred to {{ $labels.webhook }} takes over half a second.
+
+      - alert: PillionAuditDown
+        expr: absent(pillion_audit_stored_total)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: No audit replica is running. Records wait in NATS until its streams are full.
+
+      - alert: PillionAuditBacklog
+        expr: max by (stream) (pillion_audit_stream_bytes / pillion_audit_stream_limit_bytes) > 0.5
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The stream {{ $labels.stream }} is {{ $value | humanizePercentage }} full.
+
+      - alert: PillionAuditWritesFailing
+        expr: sum(increase(pillion_audit_write_failures_total[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The audit database is not taking records.
+
+      - alert: PillionSpoolWaiting
+        expr: pillion_admission_spool_bytes > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Records of refusals wait on an admission pod's disk, and would go with the pod.
+
+      - alert: PillionRecordsLost
+        expr: >-
+          sum(increase(pillion_admission_refusals_lost_total[1h])) > 0
+          or sum(increase(pillion_audit_unreadable_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The audit trail lacks some records of the last hour.
+
+      - alert: PillionCertificateExpiring
+        expr: min by (certificate) (pillion_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: The certificate "{{ $labels.certificate }}" expires within two weeks.

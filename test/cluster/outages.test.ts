@@ -1,0 +1,81 @@
+import { beforeAll, expect, jest, test } from '@jest/globals';
+import { KEYS } from '@pillion/api';
+import { recordsOf } from './support/audit.ts';
+import {
+  apply,
+  eventually,
+  helm,
+  inSystem,
+  installPillion,
+  kube,
+  kubectl,
+  outputOf,
+  SYSTEM,
+  useInstalledPillion,
+} from './support/cluster.ts';
+import {
+  createIdlePod,
+  expectInjection,
+  IDLE_POD_SPEC,
+  namespaceWithSidecar,
+} from './support/pods.ts';
+
+jest.setTimeout(300_000);
+useInstalledPillion();
+
+let namespace;
+beforeAll(async () => {
+  namespace = await namespaceWithSidecar();
+});
+
+const patiently = (assertion) => eventually(assertion, { timeoutMs: 180_000, intervalMs: 1000 });
+
+test("with no policy replica, the ReplicaSet's event says PolicyUnavailable", async () => {
+  const scale = (to) => inSystem('scale', 'deployment/pillion-policy', `--replicas=${to}`);
+  await scale(0);
+  try {
+    await patiently(() => expect(createIdlePod(namespace)).rejects.toThrow('PolicyUnavailable'));
+    const labels = { app: 'web' };
+    await apply({
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'web', namespace },
+      spec: {
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: IDLE_POD_SPEC },
+      },
+    });
+    await eventually(async () => {
+      expect(await kube.list(`/api/v1/namespaces/${namespace}/events`)).toContainEqual(
+        expect.objectContaining({
+          involvedObject: expect.objectContaining({ kind: 'ReplicaSet' }),
+          message: expect.stringContaining('pillion: PolicyUnavailable: '),
+        }),
+      );
+    });
+  } finally {
+    await scale(2);
+  }
+  await patiently(() => expectInjection(namespace));
+});
+
+test('with every pod deleted it comes back, even if its own namespace has opted in', async () => {
+  await inSystem('label', '--overwrite', 'namespace', SYSTEM, `${KEYS.injection}=enabled`);
+  await inSystem('delete', 'pods', '--all', '--grace-period=1');
+  await patiently(() => expectInjection(namespace));
+  await inSystem('wait', 'pods', '--all', '--for=condition=Ready', '--timeout=3m');
+});
+
+test('uninstalling leaves pod creation working, and keeps policies and records', async () => {
+  const before = await patiently(() => recordsOf(namespace));
+  expect(before.map(({ outcome }) => outcome)).toContain('injected');
+
+  await outputOf(helm(['uninstall', 'pillion']));
+  await inSystem('delete', 'pods', '--all', '--grace-period=1');
+  expect((await createIdlePod(namespace)).spec.initContainers).toBeUndefined();
+  expect(await outputOf(kubectl(['get', 'sidecarpolicies', '-n', namespace]))).toContain('agent');
+
+  await installPillion();
+  await patiently(() => expectInjection(namespace));
+  expect(await recordsOf(namespace)).toEqual(expect.arrayContaining(before));
+});

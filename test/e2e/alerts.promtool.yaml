@@ -1,0 +1,54 @@
+# Unit tests of the alert rules, for `promtool test rules`.
+rule_files: [../../deploy/chart/files/alerts.yaml]
+tests:
+  - name: a healthy Pillion, which refuses one user's mistakes, raises nothing
+    interval: 1m
+    input_series:
+      - { series: pillion_admission_in_flight, values: 0x90 }
+      - { series: pillion_admission_nats_connected, values: 1x90 }
+      - { series: pillion_admission_spool_bytes, values: 0x90 }
+      - { series: 'pillion_admission_decisions_total{reason="NameConflict"}', values: 0+5x90 }
+      - { series: 'pillion_policy_serving{instance="a"}', values: 1x90 }
+      - { series: 'pillion_policy_serving{instance="b"}', values: 0x90 }
+      - { series: pillion_policy_age_seconds, values: 6x90 }
+      - { series: pillion_audit_stored_total, values: 0+100x90 }
+      - { series: pillion_audit_stream_bytes, values: 10x90 }
+      - { series: pillion_audit_stream_limit_bytes, values: 100x90 }
+      - { series: pillion_certificate_expiry_timestamp_seconds, values: 2592000x90 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 80m, exp_samples: [] }
+
+  - name: with all else wrong too, each alert fires
+    interval: 1m
+    input_series:
+      - { series: pillion_admission_nats_connected, values: 0x90 }
+      - { series: pillion_admission_spool_bytes, values: 900x90 }
+      - { series: pillion_admission_refusals_lost_total, values: 0+1x90 }
+      - { series: 'pillion_admission_decisions_total{reason="Overloaded"}', values: 0+5x90 }
+      - { series: 'pillion_admission_review_seconds_bucket{le="0.5"}', values: 0+90x90 }
+      - { series: 'pillion_admission_review_seconds_bucket{le="1"}', values: 0+100x90 }
+      - { series: 'pillion_admission_review_seconds_bucket{le="+Inf"}', values: 0+100x90 }
+      - { series: pillion_policy_serving, values: 0x90 }
+      - { series: pillion_policy_age_seconds, values: 0+60x90 }
+      - { series: pillion_policy_policies_not_ready, values: 2x90 }
+      - { series: pillion_audit_write_failures_total, values: 0+1x90 }
+      - { series: pillion_audit_stream_bytes, values: 60x90 }
+      - { series: pillion_audit_stream_limit_bytes, values: 100x90 }
+      - { series: pillion_certificate_expiry_timestamp_seconds, values: 604800x90 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 80m
+        exp_samples:
+          - { labels: '{alertname="PillionAdmissionDown"}', value: 1 }
+          - { labels: '{alertname="PillionRefusingPods"}', value: 1 }
+          - { labels: '{alertname="PillionPolicyUnavailable"}', value: 1 }
+          - { labels: '{alertname="PillionPolicyStale"}', value: 1 }
+          - { labels: '{alertname="PillionPolicyNotReady"}', value: 1 }
+          - { labels: '{alertname="PillionNatsDisconnected"}', value: 1 }
+          - { labels: '{alertname="PillionSlowReviews"}', value: 1 }
+          - { labels: '{alertname="PillionAuditDown"}', value: 1 }
+          - { labels: '{alertname="PillionAuditBacklog"}', value: 1 }
+          - { labels: '{alertname="PillionAuditWritesFailing"}', value: 1 }
+          - { labels: '{alertname="PillionSpoolWaiting"}', value: 1 }
+          - { labels: '{alertname="PillionRecordsLost"}', value: 1 }
+          - { labels: '{alertname="PillionCertificateExpiring"}', value: 1 }
