@@ -134,6 +134,9 @@ StatefulSet/early   missing    0/1       mesh: proxy none → proxy:2
         /SidecarPolicy\/mesh +applied +when is true[^]*\n\+ +- image: proxy:1/,
       );
     }
+    await fleet.tenant.apply(fleet.mesh(3));
+    const outdated = await fleet.pillion('explain', `pod/${metadata.name}`);
+    expect(outdated.stdout).toContain('SidecarPolicy "mesh" is stale in the running pod');
     const tried = await fleet.pillion(
       'explain',
       'deployment',

@@ -1,20 +1,10 @@
-import { createInterface } from 'node:readline/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '@pillion/api';
 import type { Workload } from '@pillion/engine';
-import {
-  idOf,
-  planRestart,
-  restart,
-  type RestartPlan,
-  survey,
-  type WorkloadRef,
-  type WorkloadStatus,
-} from '@pillion/fleet';
-import type { KubeClient } from '@pillion/kube';
-import { type Colour, paint, printable } from '../colour.ts';
+import { planRestart, survey, type WorkloadStatus } from '@pillion/fleet';
+import { confirm } from '../confirm.ts';
 import { EXIT, UsageError } from '../failure.ts';
-import { describeChanges } from '../fleet/changes.ts';
+import { carryOut, formatPlan } from '../fleet/restarting.ts';
 import { examples } from '../help.ts';
 import {
   addKubeFlags,
@@ -25,7 +15,6 @@ import {
   scopeOf,
 } from '../kube-flags.ts';
 import { counted, say } from '../output.ts';
-import { Table } from '../table.ts';
 import { parseWorkload } from '../workload-argument.ts';
 
 interface Flags extends KubeFlags, ScopeFlags {
@@ -33,33 +22,6 @@ interface Flags extends KubeFlags, ScopeFlags {
   dryRun?: boolean;
   parallel: number;
   timeout: number;
-}
-
-function formatPlan({ canaries, others, leftAlone }: RestartPlan): string {
-  const row = (
-    workload: WorkloadStatus,
-    action: string,
-    detail = describeChanges(workload),
-  ): string[] => [workload.namespace, `${workload.kind}/${workload.name}`, action, detail];
-  return new Table(['NAMESPACE', 'WORKLOAD', 'ACTION', 'WHY']).format([
-    ...canaries.map((workload) => row(workload, 'restart first')),
-    ...others.map((workload) => row(workload, 'restart')),
-    ...leftAlone.map(({ workload, reason }) => row(workload, 'leave alone', reason)),
-  ]);
-}
-
-async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) {
-    throw new UsageError('there is no terminal to ask on: add --yes to go ahead, or --dry-run');
-  }
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([
-    terminal.question(`${question} [y/N] `).catch(() => ''),
-    closed,
-  ]);
-  terminal.close();
-  return /^\s*y(es)?\s*$/i.test(answer);
 }
 
 function onlyNamed(workloads: WorkloadStatus[], named: Workload[]): WorkloadStatus[] {
@@ -75,49 +37,11 @@ function onlyNamed(workloads: WorkloadStatus[], named: Workload[]): WorkloadStat
   ];
 }
 
-function report({ namespace, kind, name }: WorkloadRef, text: string, colour?: Colour): void {
-  process.stdout.write(`${namespace} ${kind}/${name}: ${paint(colour, printable(text))}\n`);
-}
-
-async function carryOut(
-  kube: KubeClient,
-  plan: RestartPlan,
-  total: number,
-  flags: Flags,
-): Promise<boolean> {
-  let done = 0;
-  const { restarted, failed } = await restart(kube, plan, {
-    parallel: flags.parallel,
-    timeoutMs: flags.timeout,
-    onProgress: report,
-    onEnd(workload, failure) {
-      if (failure) report(workload, `failed: ${failure}`, 'red');
-      else report(workload, `restarted (${++done} of ${total})`, 'green');
-    },
-  });
-  if (failed.length > 0) {
-    const untouched = total - restarted.length - failed.length;
-    say(
-      `Stopped: ${restarted.length} restarted, ${failed.length} failed, ${untouched} not touched. Mend the cause, then run this again to go on.`,
-    );
-    return false;
-  }
-  // New pods are no proof: the webhook may not have been called, or a policy may have changed again.
-  const ids = new Set(restarted.map(idOf));
-  const { workloads } = await survey(kube, { namespace: scopeOf(flags, kube) });
-  const off = workloads.filter((each) => ids.has(idOf(each)) && each.state !== 'current');
-  for (const workload of off)
-    report(workload, `still ${workload.state}: ${describeChanges(workload)}`, 'red');
-  say(
-    `Restarted ${counted(total, 'workload')}.${off.length > 0 ? ' Run `pillion check` to see why some are not current.' : ''}`,
-  );
-  return off.length === 0;
-}
-
 async function run(targets: string[], flags: Flags): Promise<void> {
   const named = await Promise.all(targets.map(parseWorkload));
   const kube = await connect(flags);
-  const { workloads } = await survey(kube, { namespace: scopeOf(flags, kube) });
+  const namespace = scopeOf(flags, kube);
+  const { workloads } = await survey(kube, { namespace });
   const plan = await planRestart(kube, onlyNamed(workloads, named));
   const total = plan.canaries.length + plan.others.length;
   if (total + plan.leftAlone.length > 0) process.stdout.write(`${formatPlan(plan)}\n`);
@@ -127,7 +51,8 @@ async function run(targets: string[], flags: Flags): Promise<void> {
   const isWanted =
     flags.yes ?? (await confirm(`Restart ${counted(total, 'workload')} on ${kube.server}?`));
   if (!isWanted) say('Nothing was restarted.');
-  if (!isWanted || !(await carryOut(kube, plan, total, flags))) process.exitCode = EXIT.finding;
+  const limits = { namespace, parallel: flags.parallel, timeoutMs: flags.timeout };
+  if (!isWanted || !(await carryOut(kube, plan, limits))) process.exitCode = EXIT.finding;
 }
 
 function parseCount(text: string): number {

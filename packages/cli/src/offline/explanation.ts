@@ -1,6 +1,13 @@
 import { structuredPatch } from 'diff';
-import { KEYS, type Pod, type Reason } from '@pillion/api';
-import { type Decision, isOptedIn, type PolicyRef, refOf } from '@pillion/engine';
+import { describePolicy, KEYS, type Pod, type Reason } from '@pillion/api';
+import {
+  assess,
+  type Decision,
+  isOptedIn,
+  policiesInScope,
+  type PolicyRef,
+  refOf,
+} from '@pillion/engine';
 import { type Preview, toYaml, uninjected } from '@pillion/manifests';
 import { type Colour, paint, printable } from '../colour.ts';
 import { Table } from '../table.ts';
@@ -35,18 +42,34 @@ function diffOf(before: Pod, after: Pod): string {
     .join('\n');
 }
 
+/** Why the cluster may show something other than this explanation. */
+function caveatsOf({ template, knownNamespace: namespace, outcome }: Preview): string[] {
+  if (!namespace) return [];
+  if (!isOptedIn(namespace)) {
+    return ['the namespace has not opted in, or is bypassed: this is what would happen otherwise'];
+  }
+  const pod = template.manifest.value as unknown as Pod;
+  if (template.owner.kind !== 'Pod' || !pod.metadata?.uid) return [];
+  const policies = policiesInScope(
+    outcome.decisions.map(({ policy }) => policy),
+    namespace,
+  );
+  const assessment = assess({ pod, namespace, policies });
+  return (assessment.allowed ? assessment.drifts : []).map(
+    ({ state, policy }) =>
+      `${describePolicy(policy)} is ${state} in the running pod: this is what its replacement would get`,
+  );
+}
+
 export function explanationOf(preview: Preview): Explanation {
-  const { template, namespace, knownNamespace, outcome } = preview;
+  const { template, namespace, outcome } = preview;
   const policies = outcome.decisions.map((decision) => ({
     ...refOf(decision.policy),
     result: decision.result,
     reason: 'reason' in decision ? decision.reason : undefined,
     message: decision.message,
   }));
-  const notes =
-    knownNamespace && !isOptedIn(knownNamespace)
-      ? [`the namespace has not opted in, or is bypassed: this is what would happen otherwise`]
-      : [];
+  const notes = caveatsOf(preview);
   const subject = { ...template.owner, namespace: namespace.name };
   if (!outcome.allowed) {
     const refusal = { reason: outcome.reason, message: outcome.message };
