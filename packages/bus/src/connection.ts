@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { connect, Events, type NatsConnection } from 'nats';
 import { type Log, messageOf, pause, setting, type Settings } from '@pillion/runtime';
 
@@ -25,15 +26,34 @@ export class BusUnavailableError extends Error {
 
 const RECONNECT_MS = 250;
 
+function dial(service: string, server: string, settings: BusSettings): Promise<NatsConnection> {
+  return connect({
+    name: `pillion-${service}`,
+    servers: server,
+    user: settings.natsUser,
+    pass: settings.natsPassword,
+    tls: settings.natsCaFile ? { caFile: settings.natsCaFile } : undefined,
+    // Each service's NATS user may read only its own replies.
+    inboxPrefix: `_INBOX.pillion.${service}`,
+    // After a dial that timed out, the library's own reconnection can leave two sockets feeding
+    // one parser, which garbles messages for good.
+    reconnect: false,
+    timeout: 2000,
+    // A frozen server is left within two seconds.
+    pingInterval: 500,
+    maxPingOut: 3,
+    noAsyncTraces: true,
+  });
+}
+
 /** A connection to NATS that is made in the background, and never given up. */
 export class Bus {
-  /** Resolves at the first connection. Subscriptions on it survive reconnections. */
+  /** Resolves at the first connection. */
   readonly established: Promise<NatsConnection>;
   readonly #log: Log;
   readonly #closing = new AbortController();
   readonly #listeners = new Set<() => void>();
   #connection: NatsConnection | undefined;
-  #connected = false;
 
   constructor(service: string, settings: BusSettings, log: Log) {
     this.#log = log;
@@ -41,16 +61,16 @@ export class Bus {
   }
 
   get connected(): boolean {
-    return this.#connected;
+    return this.#connection?.isClosed() === false;
   }
 
   /** Throws while disconnected, since NATS would lose what is sent without a word. */
   get connection(): NatsConnection {
-    if (this.#connected && this.#connection) return this.#connection;
+    if (this.connected && this.#connection) return this.#connection;
     throw new BusUnavailableError('NATS is not connected');
   }
 
-  /** Calls the listener after each connection and reconnection. */
+  /** Calls the listener after each connection. Subscriptions end with the one they were made on. */
   onConnect(listener: () => void): void {
     this.#listeners.add(listener);
   }
@@ -60,66 +80,44 @@ export class Bus {
     await this.#connection?.close();
   }
 
+  /** Tries the servers in turn, so that the one just lost comes last. */
   async #run(
     service: string,
     settings: BusSettings,
     established: (connection: NatsConnection) => void,
   ): Promise<void> {
-    const connection = await this.#dial(service, settings);
-    if (!connection || this.#closing.signal.aborted) return connection?.close();
-    this.#connection = connection;
-    established(connection);
-    this.#up();
-    void connection.closed().then((cause) => {
-      this.#connected = false;
-      // Its subscriptions are gone for good, so the process must start again.
-      if (!this.#closing.signal.aborted) throw new BusUnavailableError('NATS hung up', { cause });
-    });
-    for await (const { type, data } of connection.status()) {
-      if (type === Events.Reconnect) this.#up();
-      if (type === Events.Error) this.#log.error({ problem: data }, 'NATS reported an error');
-      if (type === Events.Disconnect) {
-        this.#connected = false;
-        this.#log.warn('disconnected from NATS');
-      }
-    }
-  }
-
-  async #dial(service: string, settings: BusSettings): Promise<NatsConnection | undefined> {
-    let reported = '';
-    while (!this.#closing.signal.aborted) {
+    const { natsUrl: servers } = settings;
+    const { signal } = this.#closing;
+    const reported = new Set<string>();
+    for (let turn = randomInt(servers.length); !signal.aborted; turn++) {
+      const server = servers[turn % servers.length] ?? '';
       try {
-        return await connect({
-          name: `pillion-${service}`,
-          servers: settings.natsUrl,
-          user: settings.natsUser,
-          pass: settings.natsPassword,
-          tls: settings.natsCaFile ? { caFile: settings.natsCaFile } : undefined,
-          // Each service's NATS user may read only its own replies.
-          inboxPrefix: `_INBOX.pillion.${service}`,
-          maxReconnectAttempts: -1,
-          ignoreAuthErrorAbort: true,
-          reconnectTimeWait: RECONNECT_MS,
-          reconnectJitterTLS: RECONNECT_MS,
-          timeout: 2000,
-          // A frozen server is left within two seconds.
-          pingInterval: 500,
-          maxPingOut: 3,
-          noAsyncTraces: true,
-        });
+        this.#connection = await dial(service, server, settings);
       } catch (error) {
         const problem = messageOf(error);
-        if (problem !== reported) this.#log.warn({ problem }, 'cannot connect to NATS yet');
-        reported = problem;
-        await pause(RECONNECT_MS, this.#closing.signal);
+        if (!reported.has(problem)) this.#log.warn({ problem }, 'cannot connect to NATS yet');
+        reported.add(problem);
+        await pause(RECONNECT_MS / servers.length, signal);
+        continue;
       }
+      if (signal.aborted) return this.#connection.close();
+      reported.clear();
+      established(this.#connection);
+      await this.#use(this.#connection);
     }
-    return undefined;
   }
 
-  #up(): void {
-    this.#connected = true;
-    this.#log.info({ server: this.#connection?.getServer() }, 'connected to NATS');
+  async #use(connection: NatsConnection): Promise<void> {
+    this.#log.info({ server: connection.getServer() }, 'connected to NATS');
+    void this.#logErrors(connection);
     for (const listener of this.#listeners) listener();
+    await connection.closed();
+    if (!this.#closing.signal.aborted) this.#log.warn('disconnected from NATS');
+  }
+
+  async #logErrors(connection: NatsConnection): Promise<void> {
+    for await (const { type, data } of connection.status()) {
+      if (type === Events.Error) this.#log.error({ problem: data }, 'NATS reported an error');
+    }
   }
 }

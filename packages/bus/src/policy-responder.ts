@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Msg, Subscription } from 'nats';
+import type { Msg, NatsConnection, Subscription } from 'nats';
 import { inSpan, type Log, messageOf } from '@pillion/runtime';
 import type { Bus } from './connection.ts';
 import { seal } from './envelope.ts';
@@ -31,6 +31,7 @@ export class PolicyResponder {
   readonly #bus: Bus;
   readonly #options: ResponderOptions;
   #subscriptions: Subscription[] = [];
+  #joinedOn: NatsConnection | undefined;
 
   constructor(bus: Bus, options: ResponderOptions) {
     this.#bus = bus;
@@ -38,7 +39,7 @@ export class PolicyResponder {
   }
 
   get isMember(): boolean {
-    return this.#subscriptions.length > 0;
+    return this.#subscriptions.length > 0 && this.#joinedOn?.isClosed() === false;
   }
 
   /** Joins or leaves the group, as `canAnswer` says. */
@@ -48,6 +49,7 @@ export class PolicyResponder {
       for (const subscription of this.#subscriptions.splice(0)) subscription.unsubscribe();
       log.warn('left the queue group');
     } else if (!this.isMember && canAnswer() && this.#bus.connected) {
+      this.#joinedOn = this.#bus.connection;
       this.#subscriptions = OPERATIONS.flatMap((operation) => this.#subscribe(operation));
       log.info('joined the queue group');
     }
@@ -79,6 +81,7 @@ export class PolicyResponder {
 
   async #answer<Op extends Operation>(operation: Op, message: Msg): Promise<void> {
     const { handlers, log } = this.#options;
+    const connection = this.#joinedOn;
     try {
       const { body, traceparent } = openers[operation].request(message.string());
       const span = { parent: traceparent, kind: 'SERVER' } as const;
@@ -88,7 +91,7 @@ export class PolicyResponder {
     } catch (error) {
       const problem = messageOf(error);
       log.warn({ operation, problem }, 'cannot answer a request');
-      if (this.#bus.connected) message.respond(seal({ problem }));
+      if (connection?.isClosed() === false) message.respond(seal({ problem }));
     }
   }
 }

@@ -49,6 +49,7 @@ export const service: Service<typeof settings> = {
       },
     });
     const onContact = (): void => void (signal.aborted || responder.update());
+    bus.onConnect(onContact);
     const membership = setInterval(onContact, MEMBERSHIP_CHECK_MS);
 
     const changes = new Backlog('record a change', log, signal);
