@@ -316,6 +316,47 @@ describe('what the author wrote', () => {
   });
 });
 
+describe('a sidecar that the API server would reject is refused by name instead', () => {
+  const fromPod = (text) => `\${{ '${text}' }}`;
+  const mount = (fields) => ({ volumeMounts: [{ name: 'data', mountPath: '/data', ...fields }] });
+  const probe = (fields) => ({ livenessProbe: { httpGet: { port: 80 }, ...fields } });
+
+  test.each([
+    [{ image: '' }, 'image'],
+    [{ env: [{ name: 'A=B' }] }, 'env[0].name'],
+    [
+      { env: [{ name: 'A', valueFrom: { fieldRef: { fieldPath: 'metadata.podName' } } }] },
+      'fieldPath',
+    ],
+    [
+      { env: [{ name: 'A', value: 'a', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } }] },
+      'env[0]',
+    ],
+    [{ ports: [{ name: 'prometheus-metrics', containerPort: 80 }] }, 'ports[0].name'],
+    [{ resources: { requests: { 'example.com/gpu': 1 } } }, 'example.com/gpu'],
+    [{ securityContext: { privileged: true, allowPrivilegeEscalation: false } }, 'securityContext'],
+    [mount({ name: 'nowhere' }), 'nowhere'],
+    [mount({ subPath: '/etc' }), 'subPath'],
+    [mount({ mountPropagation: 'Bidirectional' }), 'Bidirectional'],
+    [probe({ httpGet: { port: '8080' } }), 'livenessProbe'],
+    [probe({ successThreshold: 2 }), 'successThreshold'],
+  ])('%j', async (fields, named) => {
+    const tenant = await Tenant.create(sandbox);
+    const spec = { volumes: [{ name: 'data', emptyDir: {} }] };
+    const sidecar = container('proxy', fields);
+    const byHand = podWith({ ...spec, initContainers: [{ ...sidecar, restartPolicy: 'Always' }] });
+    await expect(tenant.dryRun(byHand)).rejects.toMatchObject({ code: 422 });
+
+    const sidecars = [{ ...sidecar, image: fromPod(sidecar.image) }];
+    const { message } = await tenant
+      .apply(tenant.policy('proxy', { sidecars }))
+      .then(() => tenant.dryRun(podWith(spec)))
+      .catch((error) => error);
+    expect(message).toContain('pillion: PolicyInvalid: ');
+    expect(message).toContain(named);
+  });
+});
+
 describe('what has only just been stored', () => {
   test('a namespace is honoured by the pod that follows it at once', async () => {
     const labels = { fleet: 'new' };

@@ -62,6 +62,7 @@ export interface VolumeMount {
   subPath?: string;
   subPathExpr?: string;
   readOnly?: boolean;
+  mountPropagation?: string;
 }
 
 export interface ContainerPort {

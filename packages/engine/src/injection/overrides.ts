@@ -1,6 +1,6 @@
 import { type Container, type Pod, type Resources, RESOURCES_PREFIX } from '@pillion/api';
 import type { CompiledPolicy } from '../policy/compile.ts';
-import { resourceProblems } from '../policy/validity.ts';
+import { resourceProblems } from '../policy/container-validity.ts';
 import { milli } from '../quantity.ts';
 import { quote, type Refusal, refuse } from '../refusal.ts';
 

@@ -44,7 +44,7 @@ export function render(
   let additions: Additions;
   try {
     const parts = policy.renderPod(scope);
-    additions = { ...parts, apps: renderApps(policy, appContainers, scope) };
+    additions = { apps: renderApps(policy, appContainers, scope), ...parts };
     // What had no expression in it was checked when the policy was compiled.
     const [problem] = [
       ...(parts === policy.parts ? [] : podProblems(parts)),

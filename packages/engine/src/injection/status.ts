@@ -1,7 +1,6 @@
 import type { Added, Container, InjectedContainer, StatusEntry } from '@pillion/api';
 import { digestOf } from '../digest.ts';
 import type { Authorship } from '../pod/authorship.ts';
-import { refOf } from '../policy/compile.ts';
 import type { Decision } from './decision.ts';
 import type { Step } from './fit.ts';
 import type { Additions } from './render.ts';
@@ -32,25 +31,44 @@ function addedBy(additions: Additions): Added {
   };
 }
 
+/** A part with no expression in it is the same object for every pod, and so is hashed only once. */
+const partDigests = new WeakMap<object, string>();
+
+function digestOfPart(part: object): string {
+  let digest = partDigests.get(part);
+  if (!digest) partDigests.set(part, (digest = digestOf(part)));
+  return digest;
+}
+
 /** Other injectors' containers are left out: when they arrive must not make a pod look stale. */
 function digestOfStep({ policy, additions }: Step, author: Authorship): string {
-  const apps = additions.apps
-    .filter(({ container }) => author.sentContainer(container.name))
-    .map(({ container, env, volumeMounts }) => ({ name: container.name, env, volumeMounts }));
-  return digestOf({ ...additions, apps, placement: policy.spec.placement });
+  const { initContainers, sidecars, volumes, imagePullSecrets } = additions;
+  return digestOf([
+    policy.spec.placement,
+    [initContainers, sidecars, volumes, imagePullSecrets].map((list) => list.map(digestOfPart)),
+    additions.podLabels,
+    additions.podAnnotations,
+    additions.apps
+      .filter(({ container }) => author.sentContainer(container.name))
+      .map(({ container, env, volumeMounts }) => [
+        container.name,
+        env.map(digestOfPart),
+        volumeMounts.map(digestOfPart),
+      ]),
+  ]);
 }
 
 export function statusEntries(decisions: Decision[], author: Authorship): StatusEntry[] {
-  return decisions.flatMap((decision): StatusEntry[] => {
-    const ref = refOf(decision.policy);
+  const entries: StatusEntry[] = [];
+  for (const decision of decisions) {
+    const { kind, name, revision } = decision.policy;
     if (decision.result === 'skipped') {
       const { result, reason, message, wouldAdd } = decision;
-      return [{ ...ref, result, reason, message, wouldAdd }];
+      entries.push({ kind, name, revision, result, reason, message, wouldAdd });
+    } else if (decision.result === 'applied') {
+      const [digest, added] = [digestOfStep(decision, author), addedBy(decision.additions)];
+      entries.push({ kind, name, revision, result: 'applied', reason: 'Injected', digest, added });
     }
-    if (decision.result !== 'applied') return [];
-    const digest = digestOfStep(decision, author);
-    return [
-      { ...ref, result: 'applied', reason: 'Injected', digest, added: addedBy(decision.additions) },
-    ];
-  });
+  }
+  return entries;
 }

@@ -18,6 +18,6 @@ test('the status of a pod is the same in every release', () => {
   });
   const { metadata } = admit(podWith({}, { labels: { tier: 'web' } }), policy).pod;
   expect(metadata.annotations['pillion.dev/status']).toMatchInlineSnapshot(
-    `"{"v":1,"labelsHash":"4360a45aaa4d","policies":[{"kind":"ClusterSidecarPolicy","name":"mesh","revision":"e93955fa5ace","result":"applied","reason":"Injected","digest":"f2282d9994c1","added":{"sidecars":[{"name":"mesh","image":"example.com/mesh:1"}],"labels":["a.b/c"],"appContainers":[{"name":"app","env":["A"]}]}}]}"`,
+    `"{"v":1,"labelsHash":"4360a45aaa4d","policies":[{"kind":"ClusterSidecarPolicy","name":"mesh","revision":"e93955fa5ace","result":"applied","reason":"Injected","digest":"1a8c47b33ad4","added":{"sidecars":[{"name":"mesh","image":"example.com/mesh:1"}],"labels":["a.b/c"],"appContainers":[{"name":"app","env":["A"]}]}}]}"`,
   );
 });

@@ -1,0 +1,137 @@
+import type { Container, Resources } from '@pillion/api';
+import { milli } from '../quantity.ts';
+
+/** Whether a string has its final value. */
+export type IsKnown = (text: string) => boolean;
+export type Problems = Generator<string, void>;
+
+const ENV_NAME = /^[ -<>-~]+$/;
+const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/;
+const POD_FIELD =
+  /^(metadata\.(name|namespace|uid|(labels|annotations)\['.+'\])|spec\.(nodeName|serviceAccountName|host)|status\.(host|pod)IPs?)$/;
+const PROBES = ['livenessProbe', 'readinessProbe', 'startupProbe'];
+const HANDLERS = ['exec', 'httpGet', 'tcpSocket', 'grpc', 'sleep'];
+
+type Fields = Record<string, unknown>;
+const isPort = (port: number): boolean => port >= 1 && port <= 65_535;
+const repeats = (values: unknown[], index: number): boolean =>
+  values.indexOf(values[index]) < index;
+
+export function* under(path: string, problems: Iterable<string>): Problems {
+  for (const problem of problems) yield `${path}.${problem}`;
+}
+
+export function* envProblems({ env }: Pick<Container, 'env'>, isKnown: IsKnown): Problems {
+  for (const [index, { name = '', value, valueFrom }] of (env ?? []).entries()) {
+    if (isKnown(name) && !ENV_NAME.test(name)) yield `env[${index}].name: is not a valid name`;
+    if (value && valueFrom) yield `env[${index}]: has both value and valueFrom`;
+    if (valueFrom && Object.keys(valueFrom).length !== 1) {
+      yield `env[${index}].valueFrom: must have exactly one source`;
+    }
+    const path = (valueFrom as { fieldRef?: { fieldPath: string } } | undefined)?.fieldRef
+      ?.fieldPath;
+    if (path !== undefined && isKnown(path) && !POD_FIELD.test(path)) {
+      yield `env[${index}].valueFrom.fieldRef.fieldPath: is not a field that env can take`;
+    }
+  }
+}
+
+export function* mountProblems(
+  { volumeMounts }: Pick<Container, 'volumeMounts'>,
+  isKnown: IsKnown,
+): Problems {
+  const paths = (volumeMounts ?? []).map(({ mountPath }) => mountPath);
+  for (const [index, { name, mountPath, subPath, subPathExpr }] of (volumeMounts ?? []).entries()) {
+    const at = `volumeMounts[${index}]`;
+    if (!name) yield `${at}.name: is empty`;
+    if (!mountPath) yield `${at}.mountPath: is empty`;
+    else if (repeats(paths, index)) yield `${at}.mountPath: is mounted twice`;
+    if (subPath && subPathExpr) yield `${at}: has both subPath and subPathExpr`;
+    const inner = subPath ?? subPathExpr ?? '';
+    if (isKnown(inner) && (inner.startsWith('/') || inner.split('/').includes('..'))) {
+      yield `${at}: its subPath must be relative, without ".."`;
+    }
+  }
+}
+
+function* portProblems({ ports }: Container, isKnown: IsKnown): Problems {
+  const names = (ports ?? []).map(({ name }) => name);
+  for (const [index, { containerPort, hostPort, name }] of (ports ?? []).entries()) {
+    if (!isPort(containerPort) || (hostPort && !isPort(hostPort))) {
+      yield `ports[${index}]: must be from 1 to 65535`;
+    }
+    if (name && isKnown(name) && (!PORT_NAME.test(name) || repeats(names, index))) {
+      yield `ports[${index}].name: must be unique, and at most 15 lower-case letters, digits and hyphens`;
+    }
+  }
+}
+
+export function* resourceProblems(resources: Resources | null | undefined): Problems {
+  for (const side of ['requests', 'limits'] as const) {
+    for (const [name, amount] of Object.entries(resources?.[side] ?? {})) {
+      if (!(milli(amount) >= 0)) yield `${side}.${name}: is not a quantity of zero or more`;
+    }
+  }
+  for (const [name, request] of Object.entries(resources?.requests ?? {})) {
+    const limit = resources?.limits?.[name];
+    if (milli(request) > milli(limit))
+      yield `requests.${name}: ${request} is above its limit of ${limit}`;
+    else if (/\/|^hugepages-/.test(name) && milli(request) !== milli(limit)) {
+      yield `requests.${name}: needs a limit of the same amount`;
+    }
+  }
+}
+
+function* handlerProblems(container: Container, isSidecar: boolean, isKnown: IsKnown): Problems {
+  const hooks = (container.lifecycle ?? {}) as Fields;
+  const handlers = [
+    ...PROBES.map((probe) => [probe, container[probe]]),
+    ...['postStart', 'preStop'].map((hook) => [`lifecycle.${hook}`, hooks[hook]]),
+  ] as [string, Fields | undefined][];
+  for (const [field, handler] of handlers) {
+    if (!handler) continue;
+    const [action, second] = HANDLERS.map((kind) => handler[kind] as Fields).filter(Boolean);
+    if (!isSidecar) yield `${field}: only a sidecar can have one`;
+    else if (!action || second)
+      yield `${field}: must have exactly one action, such as exec or httpGet`;
+    else if (!isPortOrName(action.port, isKnown)) {
+      yield `${field}: its port must be a number from 1 to 65535, without quotes, or a port's name`;
+    }
+    if (field !== 'readinessProbe' && Number(handler.successThreshold) > 1) {
+      yield `${field}.successThreshold: must be 1`;
+    }
+  }
+}
+
+function isPortOrName(port: unknown, isKnown: IsKnown): boolean {
+  if (typeof port === 'string') return !isKnown(port) || PORT_NAME.test(port);
+  return port === undefined || isPort(Number(port));
+}
+
+export function* containerProblems(
+  container: Container,
+  isSidecar: boolean,
+  isKnown: IsKnown,
+): Problems {
+  const { image = '', restartPolicy, securityContext } = container;
+  if (!image.trim()) yield 'image: is empty';
+  else if (isKnown(image) && /\s/.test(image)) yield 'image: has white space in it';
+  if (restartPolicy && !(isSidecar && restartPolicy === 'Always')) {
+    yield 'restartPolicy: Always is what makes a sidecar; leave it out';
+  }
+  const { privileged, allowPrivilegeEscalation } = (securityContext ?? {}) as Fields;
+  if (privileged && allowPrivilegeEscalation === false) {
+    yield 'securityContext: a privileged container cannot forbid privilege escalation';
+  }
+  if (
+    !privileged &&
+    container.volumeMounts?.some((mount) => mount.mountPropagation === 'Bidirectional')
+  ) {
+    yield 'volumeMounts: only a privileged container can have Bidirectional propagation';
+  }
+  yield* envProblems(container, isKnown);
+  yield* mountProblems(container, isKnown);
+  yield* portProblems(container, isKnown);
+  yield* under('resources', resourceProblems(container.resources));
+  yield* handlerProblems(container, isSidecar, isKnown);
+}
