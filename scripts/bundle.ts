@@ -13,6 +13,10 @@ await build({
   bundle: true,
   // A command loads only the chunks that it runs.
   splitting: true,
+  // V8 keeps the source in memory. Names stay, and lines stay short, for the sake of stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  mainFields: ['module', 'main'],
   format: 'esm',
   platform: 'node',
   target: 'node20.19',

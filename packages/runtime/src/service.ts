@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Meter } from '@opentelemetry/api';
 import { createHealthServer, type ReadinessCheck } from './health.ts';
 import { listen } from './listen.ts';
@@ -37,6 +38,8 @@ export async function runService<Shape extends SettingsShape & typeof serviceSet
   service: Service<Shape>,
   settings: Settings<Shape>,
 ): Promise<void> {
+  // On a large machine, V8 would let garbage grow to four times the live heap.
+  setFlagsFromString('--heap-growing-percent=30');
   const { host, healthPort, logLevel } = settings as Settings<typeof serviceSettings>;
   const log = createLog(service.name, logLevel);
   const die = (error: unknown): never => {

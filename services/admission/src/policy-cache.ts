@@ -4,79 +4,98 @@ import { type CompiledPolicy, compilePolicy, PolicySet } from '@pillion/engine';
 
 type Member = PolicyReply<'members'>['members'][number];
 
+/** A set, and the replica that named it. */
+interface Source extends AskOptions {
+  set: string;
+  replica: string;
+}
+
 /** Not the revision alone, which is short enough for a tenant to find a spec that shares one. */
 const keyOf = ({ kind, namespace, name, revision }: Member): string =>
   `${kind}/${namespace}/${name}/${revision}`;
 
-/** Compiled policies, by revision and by set. Neither can go stale, since each is named by its content. */
+/** A replica that stops answering in mid-fetch must leave time to ask another. */
+const ANSWER_MS = 700;
+/** Each edit of a policy leaves a set behind that nobody will name again. */
+const UNUSED_MS = 5 * 60_000;
+
+function hurried({ parent, deadline }: Source): AskOptions {
+  return { parent, deadline: Math.min(deadline, performance.now() + ANSWER_MS) };
+}
+
+/** Compiled policies, by revision and by set. Each is named by its content, and so cannot go stale. */
 export class PolicyCache {
   readonly #client: PolicyClient;
   // Held weakly: a revision lives for as long as some cached set has it.
   readonly #policies = new LRUCache<string, WeakRef<CompiledPolicy>>({ max: 20_000 });
-  readonly #sets = new LRUCache<string, PolicySet>({ max: 10_000, maxSize: 16 * 1024 * 1024 });
+  readonly #sets = new LRUCache<string, PolicySet>({
+    max: 10_000,
+    maxSize: 16 * 1024 * 1024,
+    ttl: UNUSED_MS,
+    updateAgeOnGet: true,
+  });
   readonly #fetching = new Map<string, Promise<PolicySet>>();
 
   constructor(client: PolicyClient) {
     this.#client = client;
-  }
-
-  cached(set: string): PolicySet | undefined {
-    return this.#sets.get(set);
+    setInterval(() => this.#sets.purgeStale(), UNUSED_MS).unref();
   }
 
   /** Reviews that need the same set share one fetch. */
-  fetch(set: string, replica: string, options: AskOptions): Promise<PolicySet> {
-    let fetching = this.#fetching.get(set);
-    if (!fetching) {
-      fetching = this.#fetch(set, replica, options).finally(() => this.#fetching.delete(set));
-      this.#fetching.set(set, fetching);
+  get(source: Source): PolicySet | Promise<PolicySet> {
+    const { set } = source;
+    let found = this.#sets.get(set) ?? this.#fetching.get(set);
+    if (!found) {
+      found = this.#fetch(source).finally(() => this.#fetching.delete(set));
+      this.#fetching.set(set, found);
     }
-    return fetching;
+    return found;
   }
 
-  async #fetch(set: string, replica: string, options: AskOptions): Promise<PolicySet> {
-    const members: Member[] = [];
-    for (let total = 1; members.length < total;) {
-      const page = await this.#client.askReplica(
-        replica,
-        'members',
-        { set, offset: members.length },
-        options,
-      );
-      members.push(...page.members);
-      total = page.members.length > 0 ? page.total : 0;
-    }
-
-    const policies: CompiledPolicy[] = [];
-    let missing: { member: Member; index: number }[] = [];
-    members.forEach((member, index) => {
-      const known = this.#policies.get(keyOf(member))?.deref();
-      if (known) policies.push(known);
-      else missing.push({ member, index });
-    });
+  async #fetch(source: Source): Promise<PolicySet> {
+    const members = await this.#membersOf(source);
+    const policies = members.map((member) => this.#policies.get(keyOf(member))?.deref());
+    const missing = [...members.entries()].filter(([index]) => !policies[index]);
     // A member that is known already costs its set only a reference.
     let size = 1 + 64 * members.length;
+
     while (missing.length > 0) {
-      const indexes = missing.slice(0, MEMBERS_PAGE).map(({ index }) => index);
+      const request = {
+        set: source.set,
+        members: missing.slice(0, MEMBERS_PAGE).map(([index]) => index),
+      };
       const { specs } = await this.#client.askReplica(
-        replica,
+        source.replica,
         'specs',
-        { set, members: indexes },
-        options,
+        request,
+        hurried(source),
       );
-      for (const [turn, { member }] of missing.slice(0, specs.length).entries()) {
+      for (const [turn, [index, member]] of missing.splice(0, specs.length).entries()) {
         const { spec = {}, problems = [] } = specs[turn] ?? {};
         const { kind, revision, ...metadata } = member;
-        const policy = { ...compilePolicy({ kind, metadata, spec }), revision, problems };
-        this.#policies.set(keyOf(member), new WeakRef(policy));
-        policies.push(policy);
+        policies[index] = { ...compilePolicy({ kind, metadata, spec }), revision, problems };
+        this.#policies.set(keyOf(member), new WeakRef(policies[index]));
       }
       size += JSON.stringify(specs).length;
-      missing = missing.slice(specs.length);
     }
 
-    const policySet = new PolicySet(policies);
-    this.#sets.set(set, policySet, { size: Math.min(size, this.#sets.maxSize / 2) });
+    const policySet = new PolicySet(policies as CompiledPolicy[]);
+    this.#sets.set(source.set, policySet, { size: Math.min(size, this.#sets.maxSize / 2) });
     return policySet;
+  }
+
+  async #membersOf(source: Source): Promise<Member[]> {
+    const members: Member[] = [];
+    for (;;) {
+      const request = { set: source.set, offset: members.length };
+      const page = await this.#client.askReplica(
+        source.replica,
+        'members',
+        request,
+        hurried(source),
+      );
+      members.push(...page.members);
+      if (members.length >= page.total) return members;
+    }
   }
 }

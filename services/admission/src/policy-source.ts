@@ -17,8 +17,14 @@ export interface InScope {
 
 /** A lookup has 2 s in all, less a margin to write the answer. */
 export const LOOKUP_MS = 1900;
-/** A replica that stops answering in mid-fetch must leave time to ask another. */
-const FETCH_MS = 700;
+
+function unavailable({ message }: BusUnavailableError): Refusal {
+  const advice = 'try again shortly, or run "pillion check"';
+  return refuse(
+    'PolicyUnavailable',
+    `${message}, so the pod's sidecars cannot be known; ${advice}`,
+  );
+}
 
 /** Asks "which policies, now?" for every review. */
 export class PolicySource {
@@ -53,28 +59,20 @@ export class PolicySource {
 
   async #lookUp(request: PolicyRequest<'lookup'>, parent: Span): Promise<InScope | Refusal> {
     const deadline = performance.now() + LOOKUP_MS;
-    try {
-      for (;;) {
-        const { replica, namespace, sets } = await this.#client.ask('lookup', request, {
-          parent,
-          deadline,
-        });
-        const options = { parent, deadline: Math.min(deadline, performance.now() + FETCH_MS) };
-        try {
-          const parts: PolicySet[] = [];
-          for (const set of sets)
-            parts.push(this.#cache.cached(set) ?? (await this.#cache.fetch(set, replica, options)));
-          return { namespace, policies: new PolicySet([], parts) };
-        } catch (error) {
-          if (!(error instanceof BusUnavailableError)) throw error;
-        }
+    for (;;) {
+      let reply;
+      try {
+        reply = await this.#client.ask('lookup', request, { parent, deadline });
+        const { replica, namespace, sets } = reply;
+        const parts: PolicySet[] = [];
+        for (const set of sets)
+          parts.push(await this.#cache.get({ set, replica, parent, deadline }));
+        return { namespace, policies: new PolicySet([], parts) };
+      } catch (error) {
+        if (!(error instanceof BusUnavailableError)) throw error;
+        // If it is the fetch that failed, another replica may name the sets and supply them.
+        if (!reply) return unavailable(error);
       }
-    } catch (error) {
-      if (!(error instanceof BusUnavailableError)) throw error;
-      return refuse(
-        'PolicyUnavailable',
-        `${error.message}, so the pod's sidecars cannot be known; try again shortly, or run "pillion check"`,
-      );
     }
   }
 }

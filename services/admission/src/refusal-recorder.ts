@@ -6,6 +6,7 @@ import type { Spool } from './spool.ts';
 
 const ACK_MS = 2000;
 const RETRY_MS = 250;
+const UNREADABLE_RETRY_MS = 5000;
 const BATCH = 128;
 const FLUSH_MS = 3000;
 
@@ -26,7 +27,7 @@ export class RefusalRecorder {
 
   constructor(parts: RecorderParts) {
     this.#parts = parts;
-    this.#drainSoon();
+    if (!parts.spool.isEmpty) this.#drainSoon();
   }
 
   record(record: AuditRecord, parent: Span): void {
@@ -53,14 +54,14 @@ export class RefusalRecorder {
   }
 
   async #drain(): Promise<void> {
-    const { spool } = this.#parts;
+    const { spool, log } = this.#parts;
     do {
       try {
         await this.#publish((await spool.oldest()).flatMap((line) => this.#open(line)));
         await spool.dropOldest();
       } catch (error) {
-        this.#lose(error);
-        await spool.dropOldest().catch(() => undefined);
+        log.error({ problem: messageOf(error) }, 'cannot read the spool');
+        await setTimeout(UNREADABLE_RETRY_MS, undefined, { ref: false });
       }
     } while (!spool.isEmpty);
     this.#draining = undefined;

@@ -1,4 +1,13 @@
-import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  appendFileSync,
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  statSync,
+} from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 
@@ -23,6 +32,7 @@ export class Spool {
   /** Takes over what an earlier process left. */
   constructor(folder: string, limitBytes: number) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.W_OK);
     const names = readdirSync(folder)
       .filter((name) => SEGMENT_NAME.test(name))
       .sort();
@@ -65,7 +75,9 @@ export class Spool {
     const [segment] = this.#segments;
     if (!segment) return [];
     if (segment === this.#open?.segment) this.#seal();
-    return (await readFile(segment.path, 'utf8')).split('\n').filter(Boolean);
+    // The flag makes a file that somebody deleted read as empty.
+    const text = await readFile(segment.path, { encoding: 'utf8', flag: 'a+' });
+    return text.split('\n').filter(Boolean);
   }
 
   async dropOldest(): Promise<void> {

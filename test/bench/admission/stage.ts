@@ -1,6 +1,7 @@
 import { pathOf, PODS } from '@pillion/kube';
 import { eventually } from '../../support/eventually.ts';
 import { metric, reviewOf } from '../../support/reviews.ts';
+import { PILLION } from '../../support/run.ts';
 import { Tenant } from '../../support/tenant.ts';
 import { TestSandbox } from '../../support/test-sandbox.ts';
 import { NAMESPACE, UID } from './job.ts';
@@ -8,9 +9,15 @@ import type { Contender } from './load.ts';
 import { BUILT_IN_FLAGS } from './peers.ts';
 import { SIDECAR, webPod } from './subjects.ts';
 
+/** With PROFILE=<folder>, each service leaves a CPU profile there. */
+const { PROFILE } = process.env;
+const COMMAND = PROFILE
+  ? PILLION.toSpliced(1, 0, '--cpu-prof', `--cpu-prof-dir=${PROFILE}`)
+  : PILLION;
+
 /** A whole Pillion, as it comes, with one namespace whose pods get the sidecar. */
 export class Stage {
-  readonly sandbox = new TestSandbox({ apiserverFlags: BUILT_IN_FLAGS });
+  readonly sandbox = new TestSandbox({ apiserverFlags: BUILT_IN_FLAGS, command: COMMAND });
   tenant: Tenant;
 
   /** Runs some work on a new one. */
@@ -113,8 +120,7 @@ export class Stage {
 
   /** Waits until the database has a row for each admission. */
   async #untilStored(): Promise<Contender['settle']> {
-    const stored = () =>
-      metric(this.sandbox, 'audit', 'pillion_audit_stored_total');
+    const stored = () => metric(this.sandbox, 'audit', 'pillion_audit_stored_total');
     let due = await stored();
     return async (admitted) => {
       due += admitted;
