@@ -1,5 +1,10 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { describe, expect, jest, test } from '@jest/globals';
+import { parseDocument } from 'yaml';
 import {
+  CHART,
   eventually,
   inSystem,
   installPillion,
@@ -39,12 +44,20 @@ describe('no admission fails, and no record is lost, during', () => {
     ));
 
   test('an upgrade, which also brings the CRDs up to date', async () => {
-    const older = [{ op: 'replace', path: '/spec/names/categories', value: ['older'] }];
-    const { names } = (await kube.get(CRD)).spec;
-    await kube.patch(CRD, 'json', older, { query: { fieldManager: 'helm' } });
-    const variable = ['env[0].name=UPGRADED', `env[0].value=at-${Date.now()}`];
-    await expectUnnoticed(() => replacingEveryServicePod(() => installPillion(...variable)));
-    expect((await kube.get(CRD)).spec.names).toEqual(names);
+    const newer = mkdtempSync(join(tmpdir(), 'pillion-chart-'));
+    cpSync(CHART, newer, { recursive: true });
+    const edit = (file, path, value) => {
+      const document = parseDocument(readFileSync(join(newer, file), 'utf8'));
+      document.setIn(path, value);
+      writeFileSync(join(newer, file), String(document));
+    };
+    const release = `next${Date.now()}`;
+    edit('Chart.yaml', ['appVersion'], release);
+    edit('files/crds/sidecarpolicies.yaml', ['spec', 'names', 'categories'], [release]);
+
+    await expectUnnoticed(() => replacingEveryServicePod(() => installPillion(newer)));
+    expect((await kube.get(CRD)).spec.names.categories).toEqual([release]);
+    rmSync(newer, { recursive: true });
   });
 
   test('a rotation of the certificate, and then of the CA', () =>

@@ -14,6 +14,7 @@ function required(variable: string): string {
   throw new Error(`Set ${variable}. These tests disrupt the cluster: see docs/install.md.`);
 }
 
+export const CHART = `${ROOT}deploy/chart`;
 /** Pillion's own. */
 export const SYSTEM = 'pillion-system';
 export const IMAGES = {
@@ -42,8 +43,8 @@ export const apply = (manifest: string | object, ...flags: string[]) =>
 /** A kubectl command in Pillion's namespace, which must succeed. */
 export const inSystem = (...args: string[]) => outputOf(kubectl(['-n', SYSTEM, ...args]));
 
-/** Installs or upgrades the chart, with more `--set` values, and waits until it is ready. */
-export async function installPillion(...values: string[]): Promise<void> {
+/** Installs or upgrades the chart, and waits until it is ready. */
+export async function installPillion(chart = CHART): Promise<void> {
   const [, repository, tag] = /^(.+):([^:]+)$/.exec(IMAGES.pillion) ?? [];
   const chosen = {
     image: { repository, tag },
@@ -53,10 +54,9 @@ export async function installPillion(...values: string[]): Promise<void> {
   };
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM, labels } });
-  const upgrade = ['upgrade', '--install', 'pillion', `${ROOT}deploy/chart`, '--values=-'];
-  const flags = ['--wait', '--timeout=4m', ...values.map((value) => `--set=${value}`)];
-  const { code, stderr } = await helm([...upgrade, ...flags], { stdin: chosen });
-  if (code !== 0) throw new Error(stderr + (await inSystem('get', 'pods,events')));
+  const upgrade = ['upgrade', '--install', 'pillion', chart, '--values=-'];
+  const { code, stderr } = await helm([...upgrade, '--wait', '--timeout=4m'], { stdin: chosen });
+  if (code !== 0) throw new Error(stderr + (await inSystem('get', 'pods')));
 }
 
 /** Gives a test file a working Pillion. Files share one, and each leaves it working. */
