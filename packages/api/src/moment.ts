@@ -52,17 +52,22 @@ function read(text: string, zone: Zone, now: number): number {
   if (age !== undefined) return now - age;
 
   const clock = CLOCK.exec(text);
-  const [, hour = '0', minute = 0, second = 0, fraction = '', half, utc, east, eastMinutes = 0] =
-    clock ?? [];
   const day = clock ? text.slice(0, clock.index) || 'today' : text;
   const date = readDay(day.replace(WEEKDAY, ''), zone, now);
-  const hours = half ? (+hour % 12) + (half === 'pm' ? 12 : 0) : +hour;
-  if (!date || +hour > (half ? 12 : 23) || +minute > 59 || +second > 59) return NaN;
+  const time = readClock(clock?.slice(1) ?? []);
+  if (!date || !time) return NaN;
 
-  const time = [hours, +minute, +second, +fraction.padEnd(3, '0').slice(0, 3)] as const;
+  const [utc, east, eastMinutes = '0'] = clock?.slice(6) ?? [];
   if (zone === 'local' && !utc && !east) return new Date(...date, ...time).getTime();
-  const offset = east ? +east * 60 + (east.startsWith('-') ? -eastMinutes : +eastMinutes) : 0;
+  const offset = east ? +east * 60 + +eastMinutes * (east.startsWith('-') ? -1 : 1) : 0;
   return Date.UTC(...date, ...time) - offset * 60_000;
+}
+
+function readClock(parts: (string | undefined)[]): [number, number, number, number] | undefined {
+  const [hour = '0', minute = '0', second = '0', fraction = '', half] = parts;
+  if (+hour > (half ? 12 : 23) || +minute > 59 || +second > 59) return undefined;
+  const hours = half ? (+hour % 12) + (half === 'pm' ? 12 : 0) : +hour;
+  return [hours, +minute, +second, +fraction.padEnd(3, '0').slice(0, 3)];
 }
 
 type Day = [year: number, monthIndex: number, day: number];

@@ -133,10 +133,10 @@ export function testCommand(served: Served): void {
         code: 1,
         stderr: expect.stringContaining('cannot reach the audit service'),
       });
-      await served.trail.publish([record('late', 60_000)]);
+      await served.trail.publish([record('delayed', 60_000)]);
       await served.audit.start();
       await served.trail.untilDrained();
-      await expectIds('old', 'recent', 'late');
+      await expectIds('old', 'recent', 'delayed');
       expect(following.stderr).toContain('trying again');
     } finally {
       await following.stop();

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { WebSocketServer } from 'ws';
 import { parse, stringify } from 'yaml';
 import { admission } from '../../support/records.ts';
-import { outputOf } from '../../support/sandbox.ts';
+import { outputOf, run } from '../../support/sandbox.ts';
 import type { Served } from './store.ts';
 
 const LABELS = { 'app.kubernetes.io/name': 'pillion', 'app.kubernetes.io/component': 'audit' };
@@ -35,6 +35,8 @@ export function testDiscovery(served: Served): void {
   const { sandbox } = served;
   const namespace = 'pillion-system';
   const records = Array.from({ length: 1500 }, () => admission({ namespace: 'forwarded' }));
+  const kubectl = (line: string) =>
+    outputOf(sandbox.kubectl(['-n', namespace, ...line.split(' ')]));
   let kubelet: Server;
 
   async function asUser(user: object, ...args: string[]) {
@@ -114,10 +116,31 @@ export function testDiscovery(served: Served): void {
     ).toContain('forwarded');
   });
 
+  test("borrows the auditor account's token for a client certificate", async () => {
+    const [key, request, cert] = ['key', 'csr', 'crt'].map((end) =>
+      sandbox.site.path(`alice.${end}`),
+    );
+    const caKey = sandbox.site.write('alice-ca.key', sandbox.site.credentials.authority.key);
+    for (const line of [
+      `req -new -newkey rsa:2048 -nodes -subj /CN=alice/O=system:masters -keyout ${key} -out ${request}`,
+      `x509 -req -in ${request} -CA ${sandbox.site.path('ca.crt')} -CAkey ${caKey} -set_serial 1 -out ${cert}`,
+    ]) {
+      await outputOf(run(['openssl', ...line.split(' ')]));
+    }
+    const alice = { 'client-certificate': cert, 'client-key': key };
+    expect((await asUser(alice)).stderr).toContain(
+      'none can be had for pillion-system/pillion-auditor',
+    );
+
+    await kubectl('create serviceaccount pillion-auditor');
+    await kubectl(
+      `create clusterrolebinding auditor --clusterrole=cluster-admin --serviceaccount=${namespace}:pillion-auditor`,
+    );
+    expect(await outputOf(asUser(alice))).toContain('forwarded');
+  });
+
   test('names the permission that forwarding lacks', async () => {
     const { token } = await served.trail.tenant();
-    const kubectl = (line: string) =>
-      outputOf(sandbox.kubectl(['-n', namespace, ...line.split(' ')]));
     await kubectl('create role finder --verb=list --resource=services,pods');
     await kubectl('create rolebinding finder --role=finder --group=system:serviceaccounts');
     expect(await asUser({ token })).toMatchObject({
