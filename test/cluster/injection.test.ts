@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { pathOf, PODS } from '@pillion/kube';
@@ -11,6 +12,8 @@ import {
   kube,
   kubectl,
   outputOf,
+  pillion,
+  SYSTEM,
   useInstalledPillion,
 } from './support/cluster.ts';
 
@@ -69,4 +72,11 @@ describe('pillion audit finds those pods', () => {
     expect(readFileSync(kubeconfig, 'utf8')).toContain('client-certificate');
     await expectBothPods('--kubeconfig', kubeconfig);
   });
+});
+
+test('pillion check reports the certificate that expires first', async () => {
+  const { data } = await kube.get(`/api/v1/namespaces/${SYSTEM}/secrets/pillion-certificates`);
+  const { validTo } = new X509Certificate(Buffer.from(data['tls.crt'], 'base64'));
+  const day = new Date(validTo).toISOString().slice(0, 10);
+  expect((await pillion(['check'])).stdout).toContain(`certificate is valid until ${day}`);
 });

@@ -73,7 +73,7 @@ function samplesOf(metrics: string, gauge: string): Map<string, number> {
   const samples = metrics.matchAll(new RegExp(`^${gauge}(\\{.*\\})? (\\S+)`, 'gm'));
   return new Map(
     [...samples].map(([, labels = '', value]) => [
-      /stream="([^"]*)"/.exec(labels)?.[1] ?? '',
+      /stream="([^"]*)"/.exec(labels)?.[1] ?? labels,
       Number(value),
     ]),
   );
