@@ -127,7 +127,10 @@ export class Sandbox {
     await Promise.all([this.#startControllers(), this.untilReady()]);
 
     if (!PARTS.every((part) => parts.includes(part))) return;
-    site.onSpawn = () => site.write('dev.json', `${JSON.stringify(this.info, null, 2)}\n`);
+    site.onSpawn = () => {
+      if (this.#stopping.signal.aborted) return;
+      site.write('dev.json', `${JSON.stringify(this.info, null, 2)}\n`);
+    };
     site.onSpawn();
   }
 
