@@ -79,3 +79,15 @@ describe('YAML', () => {
     expect(await readByKubectl(injected)).toEqual(JSON.parse(expected));
   });
 });
+
+// Last, since it takes the CRDs away.
+test('check and status say so when Pillion is not installed', async () => {
+  await outputOf(sandbox.kubectl(['delete', 'crd', '--all']));
+  const { code, stdout } = await sandbox.pillion(['check']);
+  expect(stdout).toMatch(
+    /^failed +crds +clustersidecarpolicies.pillion.dev is missing\n +hint: install/,
+  );
+  expect(stdout).toMatch(/^failed +webhooks +mutate.pillion.dev is missing/m);
+  expect(code).toBe(1);
+  expect((await sandbox.pillion(['status'])).stderr).toContain('is Pillion installed?');
+});
