@@ -1,9 +1,18 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
+import { findProgram } from '@pillion/sandbox';
 import { eventually, outputOf, PILLION, run } from '../support/sandbox.ts';
 
 // One story, in one folder: each test goes on from the one before.
@@ -40,8 +49,16 @@ afterAll(async () => {
   rmSync(dir, { recursive: true });
 });
 
-test('--once narrates the demo, and leaves nothing running', async () => {
-  expect(await outputOf(run(dev('--once')))).toMatch(
+test('--once narrates the demo, even with no controller manager to be had', async () => {
+  const bin = join(dir, 'bin');
+  mkdirSync(bin);
+  for (const name of ['etcd', 'kube-apiserver', 'kubectl', 'nats-server']) {
+    symlinkSync(await findProgram(name), join(bin, name));
+  }
+  const env = { PATH: bin, PILLION_CACHE_DIR: join(dir, 'cache') };
+  const output = await outputOf(run(dev('--once'), { env }));
+  expect(output).toContain('No kube-controller-manager');
+  expect(output).toMatch(
     /log-shipper .* restartPolicy=Always.*pillion: PolicyUnavailable: .*audit trail.*refused.*injected/s,
   );
   await eventually(async () => expect(await processes()).toEqual([]));
