@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { KEYS, type NamespaceInfo, type Pod, readNames } from '@pillion/api';
 import {
   BusUnavailableError,
@@ -8,6 +7,7 @@ import {
 } from '@pillion/bus';
 import { PolicySet, type Refusal, refuse } from '@pillion/engine';
 import { inSpan, type Span } from '@pillion/runtime';
+import { nextTurn } from './next-turn.ts';
 import { PolicyCache } from './policy-cache.ts';
 
 export interface InScope {
@@ -45,7 +45,7 @@ export class PolicySource {
     const key = [namespace, ...include].join();
     let lookup = this.#boarding.get(key);
     if (!lookup) {
-      lookup = setImmediate().then(() => {
+      lookup = nextTurn().then(() => {
         this.#boarding.delete(key);
         const options = { parent, kind: 'CLIENT' } as const;
         return inSpan('look up policies', options, (span) =>
