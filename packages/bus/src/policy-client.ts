@@ -17,8 +17,10 @@ export interface AskOptions {
 }
 
 /** The wait before a request is repeated. It doubles, so that repeats cannot feed an overload. */
-const FIRST_REPEAT_MS = 100;
+const FIRST_REPEAT_MS = 75;
 const LONGEST_REPEAT_MS = 500;
+/** Time enough for a service to move to another NATS server. After that, a plain no is final. */
+const BLIP_MS = 500;
 const SILENCE = 'no policy replica answered in time';
 
 function problemOf(error: unknown): string {
@@ -38,7 +40,7 @@ export class PolicyClient {
 
   /**
    * Asks one replica and, if it is slow, all of them: a frozen one keeps its share of the queue.
-   * A short outage is ridden out, and once one has outlasted a deadline, failures are prompt.
+   * A blip is ridden out, and once an outage has outlasted one, failures are prompt.
    */
   ask<Op extends 'lookup' | 'check'>(
     operation: Op,
@@ -47,6 +49,7 @@ export class PolicyClient {
   ): Promise<PolicyReply<Op>> {
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
+      const started = performance.now();
       let problem = SILENCE;
       let isSettled = false;
       const settle = (reply?: PolicyReply<Op>): void => {
@@ -64,7 +67,7 @@ export class PolicyClient {
         timer = setTimeout(attempt, Math.min(wait, left), policySubjects.all(operation), next);
         this.#send(subject, operation, request, options).then(settle, (error: Error) => {
           problem = error.message;
-          if (this.#isDown) settle();
+          if (this.#isDown || performance.now() - started > BLIP_MS) settle();
         });
       };
       attempt(policySubjects.any(operation), FIRST_REPEAT_MS);
