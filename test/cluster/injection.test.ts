@@ -20,7 +20,9 @@ import {
 useInstalledPillion();
 
 const image = IMAGES.busybox;
-const caller = { image, command: ['wget', '-qO-', 'http://127.0.0.1:8080/'] };
+// GREETER is the policy's, so this also shows that the app's env can refer to injected variables.
+const env = [{ name: 'URL', value: 'http://$(GREETER)/' }];
+const caller = { image, env, command: ['sh', '-c', 'wget -qO- "$URL"'] };
 const JOBS = {
   'from-app': { containers: [{ name: 'caller', ...caller }] },
   'from-init': {
@@ -40,7 +42,8 @@ beforeAll(async () => {
     env: [{ name: 'WORKLOAD', value: '${{ workload.name }}' }],
     startupProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1, failureThreshold: 60 },
   };
-  await applyPolicy(namespace, 'greeter', { sidecars: [greeter] });
+  const appContainers = { env: [{ name: 'GREETER', value: '127.0.0.1:8080' }] };
+  await applyPolicy(namespace, 'greeter', { sidecars: [greeter], appContainers });
   for (const [name, containers] of Object.entries(JOBS)) {
     const pod = { ...containers, restartPolicy: 'Never', terminationGracePeriodSeconds: 1 };
     const spec = { backoffLimit: 0, template: { spec: pod } };

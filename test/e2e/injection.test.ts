@@ -140,7 +140,7 @@ describe('a pod in a labelled namespace', () => {
     const tenant = await tenantWith(policy);
     const { stdout, stderr } = await tenant.kubectlCreate(podWith(spec));
     expect(initNames(JSON.parse(stdout))).toEqual([]);
-    expect(stderr).toContain(`Warning: pillion: ${reason}: SidecarPolicy "proxy" was skipped`);
+    expect(stderr).toContain(`Warning: pillion: ${reason}: SidecarPolicy "proxy" `);
     expect(await tenant.records(1)).toMatchObject([
       { outcome: 'skipped', reason, policies: [{ result: 'skipped', reason }] },
     ]);

@@ -163,6 +163,6 @@ export function parseQuery<Schema extends z.ZodObject & z.ZodType<RecordFilters>
     throw new QueryError(String(issue?.path[0]), issue?.message ?? 'is not valid');
   }
   const { since = 0, until = Infinity } = parsed.data as RecordFilters;
-  if (since >= until) throw new QueryError('until', 'must be later than since');
+  if (since >= until) throw new QueryError('until', 'must be later than the start of the period');
   return parsed.data;
 }

@@ -1,7 +1,7 @@
 export { assess, type Assessment, type Drift } from './assess.ts';
 export { explain, type ExplanationRequest } from './explain.ts';
 export { type Admitted, inject, injectNothing, type Outcome } from './inject.ts';
-export type { Decision } from './injection/decision.ts';
+export { type Decision, describeSkip } from './injection/decision.ts';
 export type { InjectionRequest, Refused } from './injection/plan.ts';
 export { isOptedIn } from './injection/wishes.ts';
 export type { PatchOperation } from './pod/editor.ts';

@@ -279,7 +279,7 @@ describe('who gets it', () => {
       wouldAdd: [container('a')],
     });
     expect(warnings).toEqual([
-      'pillion: Preview: ClusterSidecarPolicy "a" was skipped: it would add a (example.com/a:1)',
+      'pillion: Preview: ClusterSidecarPolicy "a" is not enforced yet: it would add a (example.com/a:1)',
       expect.stringContaining('it would refuse the pod: NameConflict'),
     ]);
   });

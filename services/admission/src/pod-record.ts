@@ -11,6 +11,7 @@ import {
 } from '@pillion/api';
 import {
   type Decision,
+  describeSkip,
   isReadableMetadata,
   type Refusal,
   refOf,
@@ -76,7 +77,7 @@ function summaryOf({ policies }: PodStatus): Omit<Finding, 'policies'> {
     ? {
         outcome: 'skipped',
         reason: skipped.reason,
-        message: `${describePolicy(skipped)} was skipped: ${skipped.message}`,
+        message: describeSkip(skipped, skipped.reason, skipped.message),
       }
     : { outcome: 'skipped', reason: 'NoPolicyMatched', message: 'no policy selects the pod' };
 }

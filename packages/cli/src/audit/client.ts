@@ -68,7 +68,10 @@ export class AuditClient {
     request.on('error', () => undefined);
     const [response] = (await once(request, 'response').catch((cause: NodeJS.ErrnoException) => {
       const problem = signal.aborted ? 'it does not answer' : cause.message || cause.code;
-      throw new AuditUnreachableError(`cannot reach the audit service: ${problem}`, { cause });
+      throw new AuditUnreachableError(
+        `cannot reach the audit service: ${problem}; is it running? Records wait for it meanwhile`,
+        { cause },
+      );
     })) as [IncomingMessage];
     return response;
   }

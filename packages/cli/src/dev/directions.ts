@@ -10,8 +10,10 @@ export function directions({ dir, info }: Sandbox, script: string): string {
 Pillion is running. Logs and dev.json are in ${dir}. In another terminal:
 
   export KUBECONFIG=${quoted(info.kubeconfig)}
-  ${quoted(info.kubectl)} get pods,sidecarpolicies -A
-  ${quoted(script)} audit -A
+  alias kubectl=${quoted(quoted(info.kubectl))} pillion=${quoted(quoted(script))}
+
+  kubectl get pods,sidecarpolicies -A
+  pillion audit
 
 There is no node, so pods stay Pending. Ctrl-C stops everything.`;
 }

@@ -18,6 +18,8 @@ function create(variables: string[]): Cel {
     limits: { maxDepth: 64 },
   });
   for (const variable of variables) environment.registerVariable(variable, 'map');
+  // With its fields known, a misspelt one is found when the policy is saved.
+  environment.registerVariable({ name: 'workload', schema: { kind: 'string', name: 'string' } });
   const linearMatches = (text: string, pattern: string): boolean =>
     matches(text, pattern, meter.budget);
 
@@ -42,7 +44,7 @@ function create(variables: string[]): Cel {
   return { environment, meter };
 }
 
-const POD_VARIABLES = ['pod', 'namespaceObject', 'workload'];
+const POD_VARIABLES = ['pod', 'namespaceObject'];
 const made: Partial<Record<Subject, Cel>> = {};
 
 /** What an expression is about, which decides whether it sees `container`. */

@@ -59,7 +59,9 @@ function fails(error: unknown, source: string): ExpressionError {
   if (error.code === 'no_such_key') {
     const key = error.summary.replace('No such key: ', '');
     const what = source.includes(key) ? `the key "${key}"` : 'a key';
-    return new ExpressionError(`reads ${what}, which is not there; use has() or .?key.orValue()`);
+    return new ExpressionError(
+      `reads ${what}, which is not there; if it is optional, use has() or .?key.orValue()`,
+    );
   }
   const namesOnlyTypes = error.code.endsWith('_overload');
   return new ExpressionError(

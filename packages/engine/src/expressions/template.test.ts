@@ -26,6 +26,7 @@ const valueOf = (text) => admit(pod, withValue(text)).pod.spec.initContainers[0]
 describe('an expression', () => {
   test.each([
     ['${{ workload.name }}.${{pod.metadata.namespace}}', 'web.shop'],
+    ['${{ toJSON(workload) }}', '{"kind":"Pod","name":"web"}'],
     ['${{ has(pod.metadata.name) }}', 'false'],
     ['${{ namespaceObject.metadata.name }} ${{ pod.spec.serviceAccountName }}', 'shop default'],
     ['${{ pod.spec.containers[0].ports[0].containerPort + 1 }}', '8081'],
@@ -64,6 +65,7 @@ describe('an expression', () => {
     ['${{ 1 + }}', 'does not compile'],
     ['${{ 1], [2 }}', 'does not compile'],
     ['${{ container.name }}', 'Unknown variable: container'],
+    ['${{ workload.nme }}', 'No such key: nme'],
     ['${{ pod', 'never closed'],
     ["${{ 'a'.matches('(') }}", 'not a valid RE2'],
     ["${{ 'a'.matches(workload.name) }}", 'quoted pattern'],
@@ -93,9 +95,7 @@ describe('an expression', () => {
     expect(cluster('a', { when: '1 + 1' }).problems).toEqual([
       'spec.when: the expression must be true or false',
     ]);
-    expect(refusal(pod, cluster('a', { when: 'workload.name' }))).toContain(
-      'must be true or false',
-    );
+    expect(refusal(pod, cluster('a', { when: 'pod.kind' }))).toContain('must be true or false');
     expect(admit(pod, cluster('a', { when: '${{ false }}' })).status.policies).toEqual([]);
   });
 

@@ -1,5 +1,5 @@
-import { formatReason, type InjectedContainer, type Reason } from '@pillion/api';
-import type { CompiledPolicy } from '../policy/compile.ts';
+import { describePolicy, formatReason, type InjectedContainer, type Reason } from '@pillion/api';
+import type { CompiledPolicy, PolicyRef } from '../policy/compile.ts';
 import type { Refusal } from '../refusal.ts';
 import type { Additions } from './render.ts';
 
@@ -11,9 +11,14 @@ export type Decision = { policy: CompiledPolicy; message: string } & (
   | { result: 'refused'; reason: Refusal['reason'] }
 );
 
+export function describeSkip(policy: PolicyRef, reason: Reason, message = ''): string {
+  const happened = reason === 'Preview' ? 'is not enforced yet' : 'was skipped';
+  return `${describePolicy(policy)} ${happened}: ${message}`;
+}
+
 /** A pod that opted out knows it. Any other skip may be news to its author. */
 export function warningsOf(decision: Decision): string[] {
   if (decision.result !== 'skipped' || decision.reason === 'OptedOut') return [];
   const { policy, reason, message } = decision;
-  return [formatReason(reason, `${policy.title} was skipped: ${message}`)];
+  return [formatReason(reason, describeSkip(policy, reason, message))];
 }

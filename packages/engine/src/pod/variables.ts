@@ -40,6 +40,6 @@ export function podVariables(
       },
     }),
     namespaceObject: toCel({ apiVersion: 'v1', kind: 'Namespace', metadata: namespace }),
-    workload: toCel(workload),
+    workload,
   };
 }

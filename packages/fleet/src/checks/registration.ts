@@ -57,7 +57,7 @@ export const webhooks: Check = {
         found.find(({ name }) => name === `${route}.${GROUP}`),
       ),
     );
-    return orElse(problems, "all three are registered, and a pod's fail closed");
+    return orElse(problems, 'all three are registered, and the two for pods fail closed');
   },
 };
 
