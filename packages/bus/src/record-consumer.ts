@@ -16,7 +16,9 @@ export type BatchHandler = (stream: string, messages: Uint8Array[]) => Promise<v
 const BATCH = 500;
 const IDLE_WAIT_MS = 1000;
 /** How long a batch waits to fill, once there is a first message. */
-const LINGER_MS = 40;
+const LINGER_MS = 100;
+/** How long NATS may take to say that a pull has expired. */
+const EXPIRY_GRACE_MS = 20;
 const RETRY_MS = 500;
 const CHECK_MS = 1000;
 
@@ -88,6 +90,11 @@ export class RecordConsumer {
     const reply = createInbox('_INBOX.pillion.audit');
     const request = { batch, max_bytes: 2 * MESSAGE_BYTES, expires: nanos(waitMs) };
     const subscription = connection.subscribe(reply, { max: batch });
+    // NATS 2.9 does not say so at all if it finds out while delivering. Draining loses no message.
+    const expiry = setTimeout(
+      () => void subscription.drain().catch(() => {}),
+      waitMs + EXPIRY_GRACE_MS,
+    );
     const silence = setTimeout(() => subscription.unsubscribe(), waitMs + 2000);
     const messages: Msg[] = [];
     try {
@@ -101,6 +108,7 @@ export class RecordConsumer {
       }
       return messages;
     } finally {
+      clearTimeout(expiry);
       clearTimeout(silence);
       subscription.unsubscribe();
     }
