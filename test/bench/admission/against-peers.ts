@@ -1,5 +1,6 @@
 import { callsDuring } from '../../support/reviews.ts';
 import { printTable } from '../measure.ts';
+import { printCpu } from './cpu.ts';
 import type { Figure, Load } from './load.ts';
 import { namespaceBehind, namespaceWithBuiltIn, startFloor, startPepr } from './peers.ts';
 import { Stage } from './stage.ts';
@@ -48,8 +49,24 @@ export const pods = (load: Load) =>
     const { sandbox } = stage;
     const floor = await startFloor(sandbox);
     const pepr = await startPepr(sandbox);
+    // The API server is too slow to warm a webhook up within the run, so each is first called directly.
+    const warmUps = [
+      ...[stage.url('mutate'), pepr.mutate, floor.patch].map((url) =>
+        stage.mutations.bind(stage, url),
+      ),
+      ...[stage.url('verify'), pepr.validate, floor.nothing].map((url) =>
+        stage.validations.bind(stage, url),
+      ),
+    ];
+    for (const contender of warmUps) {
+      const { work, settle } = await contender();
+      await load.rate({
+        work: { ...work, connections: 4, count: 8000, milliseconds: 60_000 },
+        settle,
+      });
+    }
     const idle = await namespaceBehind(sandbox, floor.nothing, floor.nothing);
-    const figures = await load.compare({
+    const contenders = {
       Pillion: await stage.creations(),
       Pepr: await stage.creations(await namespaceBehind(sandbox, pepr.mutate, pepr.validate)),
       'Do-nothing webhooks': await stage.creations(idle, { injected: false }),
@@ -57,8 +74,10 @@ export const pods = (load: Load) =>
         await namespaceBehind(sandbox, floor.patch, floor.nothing),
       ),
       MutatingAdmissionPolicy: await stage.creations(await namespaceWithBuiltIn(sandbox)),
-    });
-    print('Pod creations a second', figures, { Pepr: 1.2, 'Do-nothing webhooks': 0.8 });
+    };
+    const targets = { Pepr: 1.2, 'Do-nothing webhooks': 0.8 };
+    print('Pod creations a second', await load.compare(contenders), targets);
+    await printCpu(sandbox, load, contenders);
 
     const calls = await callsDuring(sandbox, () => stage.tenant.create(webPod()));
     console.log(`Webhook calls for an ordinary pod: ${calls.mutate + calls.verify}`);

@@ -127,11 +127,11 @@ export async function namespaceWithBuiltIn(sandbox: TestSandbox): Promise<string
       metadata: { name },
       spec,
     });
-  const { image, args, resources } = SIDECAR;
-  const sidecar = `Object.spec.initContainers{name: "${SIDECAR.name}", image: "${image}", restartPolicy: "Always",
-    args: ${JSON.stringify(args)}, resources: Object.spec.initContainers.resources{
-      requests: ${JSON.stringify(resources.requests)}, limits: ${JSON.stringify(resources.limits)}}}`;
-  const expression = `[JSONPatch{op: "add", path: "/spec/initContainers", value: [${sidecar}]}]`;
+  // The values of a CEL map must be of one type.
+  const fields = Object.entries({ ...SIDECAR, restartPolicy: 'Always' }).map(
+    ([field, value]) => `"${field}": dyn(${JSON.stringify(value)})`,
+  );
+  const expression = `[JSONPatch{op: "add", path: "/spec/initContainers", value: [{${fields.join()}}]}]`;
   await create('mutatingadmissionpolicies', {
     matchConstraints: { resourceRules: [POD_CREATION], namespaceSelector: only(name) },
     reinvocationPolicy: 'Never',
