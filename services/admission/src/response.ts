@@ -18,30 +18,25 @@ function asWarning(text: string): string {
   return line.length > WARNING_LENGTH ? `${line.slice(0, WARNING_LENGTH - 1)}…` : line;
 }
 
-function allowing({ patch = [], warnings = [] }: Allowance): object {
+function allowing(uid: string, { patch = [], warnings = [] }: Allowance): object {
+  const hasPatch = patch.length > 0;
   return {
+    uid,
     allowed: true,
     warnings: warnings.length > 0 ? warnings.slice(0, MOST_WARNINGS).map(asWarning) : undefined,
     // A patch type without a patch is invalid.
-    ...(patch.length > 0 && {
-      patchType: 'JSONPatch',
-      patch: Buffer.from(JSON.stringify(patch)).toString('base64'),
-    }),
+    patchType: hasPatch ? 'JSONPatch' : undefined,
+    patch: hasPatch ? Buffer.from(JSON.stringify(patch)).toString('base64') : undefined,
   };
 }
 
 /** With `retryAfterSeconds`, kubectl would try eleven times before it showed the reason. */
-function refusing({ reason, message }: Refusal): object {
-  return {
-    allowed: false,
-    status: { code: REFUSAL_CODES[reason], message: formatReason(reason, message) },
-  };
+function refusing(uid: string, { reason, message }: Refusal): object {
+  const status = { code: REFUSAL_CODES[reason], message: formatReason(reason, message) };
+  return { uid, allowed: false, status };
 }
 
 export function encodeResponse(uid: string, verdict: Verdict): string {
-  return JSON.stringify({
-    apiVersion: 'admission.k8s.io/v1',
-    kind: 'AdmissionReview',
-    response: { uid, ...(verdict.allowed ? allowing(verdict) : refusing(verdict)) },
-  });
+  const response = verdict.allowed ? allowing(uid, verdict) : refusing(uid, verdict);
+  return JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response });
 }

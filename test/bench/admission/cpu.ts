@@ -3,6 +3,7 @@ import type { TestSandbox } from '../../support/test-sandbox.ts';
 import { printTable } from '../measure.ts';
 import type { Contender, Load } from './load.ts';
 
+const ROUNDS = 4;
 const TICK_MS = 10;
 const PROCESSES = [
   'apiserver',
@@ -20,7 +21,7 @@ function cpuMilliseconds(pid: number): number {
   return (Number(user) + Number(system)) * TICK_MS;
 }
 
-/** Says where the time goes, from one more round of each contender. Only Linux tells. */
+/** Says where the time goes, from further interleaved rounds. Only Linux tells. */
 export async function printCpu(
   sandbox: TestSandbox,
   load: Load,
@@ -28,15 +29,22 @@ export async function printCpu(
 ) {
   if (!existsSync('/proc/self/stat')) return;
   const used = () => PROCESSES.map((name) => cpuMilliseconds(sandbox.child(name).pid));
-  const rows = [['CPU ms a pod', ...PROCESSES]];
-  for (const [name, { work, settle }] of Object.entries(contenders)) {
+  const totals = Object.entries(contenders).map(([name, each]) => ({
+    name,
+    ...each,
+    pods: 0,
+    cpu: PROCESSES.map(() => 0),
+  }));
+  for (const total of Array(ROUNDS).fill(totals).flat()) {
     const before = used();
-    const { admitted } = await load.run(work);
-    await settle?.(admitted);
-    rows.push([
-      name,
-      ...used().map((after, index) => ((after - before[index]) / admitted).toFixed(1)),
-    ]);
+    const { admitted } = await load.run(total.work);
+    await total.settle?.(admitted);
+    total.pods += admitted;
+    used().forEach((after, index) => (total.cpu[index] += after - before[index]));
   }
-  printTable(rows);
+  const rows = totals.map(({ name, pods, cpu }) => [
+    name,
+    ...cpu.map((each) => (each / pods).toFixed(1)),
+  ]);
+  printTable([['CPU ms a pod', ...PROCESSES], ...rows]);
 }

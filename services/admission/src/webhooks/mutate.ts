@@ -6,12 +6,14 @@ export function mutateWebhook(source: PolicySource): Webhook {
   return {
     name: 'mutate',
     subject: 'pod',
-    async decide({ namespace, object: pod }, span) {
+    async decide(review, span) {
+      const pod = review.object;
       // The API server says best what is wrong with it, and /verify sees that it gets no further.
       if (!isWorkable(pod)) return { allowed: true };
-      const scope = await source.scopeOf(namespace, pod, span);
+      const scope = await source.scopeOf(review.namespace, pod, span);
       if ('allowed' in scope) return scope;
-      return (isOptedIn(scope.namespace) ? inject : injectNothing)({ pod, ...scope });
+      const { namespace, policies } = scope;
+      return (isOptedIn(namespace) ? inject : injectNothing)({ pod, namespace, policies });
     },
   };
 }
