@@ -1,15 +1,15 @@
 import { randomUUID, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import fastify from 'fastify';
 import { Bus, policySubjects } from '@pillion/bus';
-import { issueCertificate } from '@pillion/certificates';
+import { issueCertificate, validForDays } from '@pillion/certificates';
 import { createLog } from '@pillion/runtime';
-import { validForDays } from '@pillion/sandbox';
 import { Link } from '../support/link.ts';
 import { metric, post, reviewOf } from '../support/reviews.ts';
 import { eventually, PILLION, run, TestSandbox } from '../support/sandbox.ts';
@@ -107,6 +107,19 @@ describe('bad input', () => {
     });
     expect((await send('mutate', review())).response.allowed).toBe(true);
     expect(sandbox.child('admission').pid).toBe(pid);
+  });
+
+  test('a client that reads only once it has sent an oversized review still gets the error', async () => {
+    const { url, port } = sandbox.service('admission');
+    const socket = connect({
+      host: '127.0.0.1',
+      port,
+      ca: sandbox.site.credentials.authority.cert,
+    });
+    const body = valid.padEnd(28 * 2 ** 20);
+    const head = `POST ${new URL(url).pathname}/mutate HTTP/1.1\r\nHost: pillion\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
+    await once(socket.end(`${head}\r\n\r\n${body}`), 'finish');
+    expect(await text(socket)).toMatch(/^HTTP\/1.1 413 .*limit of 7 MiB/s);
   });
 
   test('a review of 7 MiB, or with a __proto__ key, is answered', async () => {

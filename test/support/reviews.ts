@@ -26,7 +26,7 @@ export async function post(sandbox: TestSandbox, url: string, body, options = {}
     ca: sandbox.site.credentials.authority.cert,
     ...options,
   });
-  // A body past the limit is answered before it is all sent.
+  // Once the response has begun, a failure surfaces as its body is read.
   call.on('error', () => {}).end(typeof body === 'string' ? body : JSON.stringify(body));
   const [answer] = await once(call, 'response');
   const reply = await text(answer);

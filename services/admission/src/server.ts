@@ -46,8 +46,10 @@ export async function createServer({ webhooks, reviewer }: ServerParts): Promise
     done(null, body),
   );
   app.setNotFoundHandler((_request, reply) => reply.code(404).send('pillion: not found\n'));
+  // Fastify would hang up on a body past the limit, and its sender would read only "broken pipe".
   app.setErrorHandler(({ statusCode = 500, message }: FastifyError, _request, reply) =>
     reply
+      .removeHeader('connection')
       .code(statusCode)
       .type('text/plain')
       .send(`pillion: ${statusCode === 413 ? TOO_LARGE : message}\n`),
