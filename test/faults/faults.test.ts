@@ -1,6 +1,6 @@
 // FAULTS, FAULT_PODS and FAULT_SEED choose the size of a run, and FAULT_NAME picks faults by pattern.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { pathOf } from '@pillion/kube';
+import { webhooksPath } from '@pillion/kube';
 import { eventually } from '../support/eventually.ts';
 import { initNames, Tenant } from '../support/tenant.ts';
 import { schedule, suffer } from './campaign.ts';
@@ -77,11 +77,7 @@ describe('with one NATS node', () => {
 
   test('the checker reports bare pods when the webhooks are set to Ignore and admission is killed', async () => {
     const checkTrail = await underTraffic(rig, async (traffic, tenant) => {
-      for (const plural of ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations']) {
-        const path = pathOf(
-          { apiVersion: 'admissionregistration.k8s.io/v1', plural },
-          { name: 'pillion' },
-        );
+      for (const path of ['mutating', 'validating'].map(webhooksPath)) {
         await rig.sandbox.kube.patch(path, 'json', [
           { op: 'add', path: '/webhooks/0/failurePolicy', value: 'Ignore' },
         ]);

@@ -4,6 +4,7 @@ export type * from './kubernetes.ts';
 export * from './limits.ts';
 export * from './moment.ts';
 export * from './names.ts';
+export * from './namespace.ts';
 export * from './pod-status.ts';
 export * from './policy.ts';
 export * from './policy-defaults.ts';

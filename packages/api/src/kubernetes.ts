@@ -109,10 +109,3 @@ export interface Pod {
   spec: PodSpec;
   status?: unknown;
 }
-
-/** All that Pillion knows of a namespace. */
-export interface NamespaceInfo {
-  name: string;
-  labels: StringMap;
-  annotations: StringMap;
-}

@@ -3,11 +3,19 @@ import {
   type KubeObject,
   type LabelSelector,
   type NamespaceInfo,
+  namespaceInfo,
   type Policy,
   type PolicyKind,
 } from '@pillion/api';
 import { type CompiledPolicy, compilePolicy, matchesSelector } from '@pillion/engine';
-import { hasCode, type KubeClient, NAMESPACES, pathOf, policyResource } from '@pillion/kube';
+import {
+  hasCode,
+  type KubeClient,
+  NAMESPACES,
+  pathOf,
+  policyResource,
+  webhooksPath,
+} from '@pillion/kube';
 
 export class NotInstalledError extends Error {
   override name = 'NotInstalledError';
@@ -28,11 +36,7 @@ export async function readWebhooks(
   kube: KubeClient,
   type: 'mutating' | 'validating',
 ): Promise<Webhook[]> {
-  const resource = {
-    apiVersion: 'admissionregistration.k8s.io/v1',
-    plural: `${type}webhookconfigurations`,
-  };
-  const found = await kube.find<{ webhooks?: Webhook[] }>(pathOf(resource, { name: 'pillion' }));
+  const found = await kube.find<{ webhooks?: Webhook[] }>(webhooksPath(type));
   return found?.webhooks ?? [];
 }
 
@@ -64,23 +68,19 @@ export async function readPolicies(
   return (await listPolicies(kube, namespaces)).map(compilePolicy);
 }
 
-function infoOf({ metadata: { name = '', labels, annotations } }: KubeObject): NamespaceInfo {
-  return { name, labels: labels ?? {}, annotations: annotations ?? {} };
-}
-
 export async function findNamespace(
   kube: KubeClient,
   name: string,
 ): Promise<NamespaceInfo | undefined> {
   const found = await kube.find<KubeObject>(pathOf(NAMESPACES, { name }));
-  return found && infoOf(found);
+  return found && namespaceInfo(found);
 }
 
 /** One namespace, which must exist, or all that are not being deleted. */
 export async function readNamespaces(kube: KubeClient, name?: string): Promise<NamespaceInfo[]> {
-  if (name) return [infoOf(await kube.get(pathOf(NAMESPACES, { name })))];
+  if (name) return [namespaceInfo(await kube.get(pathOf(NAMESPACES, { name })))];
   const all = await kube.list<KubeObject>(pathOf(NAMESPACES));
-  return all.filter(({ metadata }) => !metadata.deletionTimestamp).map(infoOf);
+  return all.filter(({ metadata }) => !metadata.deletionTimestamp).map(namespaceInfo);
 }
 
 /** Tells the namespaces that the webhooks never see, whatever their labels. */

@@ -13,6 +13,8 @@ import {
   isOptedIn,
   policiesInScope,
   type PolicyRef,
+  type PolicySet,
+  refOf,
   workloadOf,
 } from '@pillion/engine';
 import type { KubeClient } from '@pillion/kube';
@@ -48,7 +50,7 @@ type Assessor = (pod: RunningPod, namespace: NamespaceInfo) => Assessment;
 
 function assessorOf(all: CompiledPolicy[]): Assessor {
   // Pods are listed namespace by namespace, so one index at a time is enough.
-  let last: { namespace: NamespaceInfo; policies: ReturnType<typeof policiesInScope> } | undefined;
+  let last: { namespace: NamespaceInfo; policies: PolicySet } | undefined;
   return (pod, namespace) => {
     if (last?.namespace !== namespace)
       last = { namespace, policies: policiesInScope(all, namespace) };
@@ -61,7 +63,7 @@ function failingPolicies(pod: RunningPod): PolicyRef[] {
   if (stuck.length === 0) return [];
   return (parsePodStatus(pod.metadata.annotations?.[KEYS.status])?.policies ?? [])
     .filter((entry) => addedContainers(entry).some(({ name }) => stuck.includes(name)))
-    .map(({ kind, name, revision }) => ({ kind, name, revision }));
+    .map(refOf);
 }
 
 function union<T>(known: T[], more: T[]): T[] {

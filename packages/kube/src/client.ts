@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { json, text } from 'node:stream/consumers';
+import { json } from 'node:stream/consumers';
 import { KubeConfig } from '@kubernetes/client-node';
-import { hasCode, KubeError, KubeUnreachableError } from './errors.ts';
+import { errorIn, hasCode, KubeUnreachableError } from './errors.ts';
 
 export interface KubeOptions {
   /** By default `$KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
@@ -122,11 +122,8 @@ export class KubeClient {
     const response = await this.#send(method, path, options).catch((cause: unknown) => {
       throw this.#unreachable(cause);
     });
-    const code = response.statusCode ?? 0;
-    if (code < 300) return response;
-    const isStatus = response.headers['content-type']?.includes('json');
-    const body = await text(response);
-    throw new KubeError(code, isStatus ? (JSON.parse(body) as Error).message : body.trim());
+    if ((response.statusCode ?? 0) < 300) return response;
+    throw await errorIn(response);
   }
 
   /** Drops the connections that are kept alive. */

@@ -1,3 +1,6 @@
+import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+
 /** The API server answered, and the answer was no. */
 export class KubeError extends Error {
   override name = 'KubeError';
@@ -16,4 +19,12 @@ export class KubeUnreachableError extends Error {
 
 export function hasCode(error: unknown, ...codes: number[]): boolean {
   return error instanceof KubeError && codes.includes(error.code);
+}
+
+/** What a failed response says: a Status, or plain text from a proxy. */
+export async function errorIn(response: IncomingMessage, prefix = ''): Promise<KubeError> {
+  const body = await text(response);
+  const isStatus = response.headers['content-type']?.includes('json');
+  const problem = isStatus ? (JSON.parse(body) as Error).message : body.trim();
+  return new KubeError(response.statusCode ?? 0, prefix + problem);
 }

@@ -1,5 +1,5 @@
 export * from './client.ts';
-export * from './errors.ts';
+export { hasCode, KubeError } from './errors.ts';
 export * from './list-and-watch.ts';
 export * from './paths.ts';
 export * from './port-forward.ts';

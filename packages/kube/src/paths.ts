@@ -12,6 +12,11 @@ export function policyResource(kind: PolicyKind): Resource {
   return { apiVersion: API_VERSION, plural: POLICY_PLURALS[kind] };
 }
 
+/** The path of one of Pillion's two webhook configurations. */
+export function webhooksPath(type: 'mutating' | 'validating'): string {
+  return `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations/pillion`;
+}
+
 /** The path of a collection or, given a name, of one object. */
 export function pathOf(
   { apiVersion, plural }: Resource,

@@ -1,9 +1,8 @@
-import { Agent, type ClientRequestArgs, type IncomingMessage } from 'node:http';
+import { Agent, type ClientRequestArgs } from 'node:http';
 import { Duplex } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { createWebSocketStream, WebSocket } from 'ws';
 import type { KubeClient } from './client.ts';
-import { KubeError, KubeUnreachableError } from './errors.ts';
+import { errorIn, KubeUnreachableError } from './errors.ts';
 import { pathOf, PODS } from './paths.ts';
 
 export interface PodPort {
@@ -16,15 +15,8 @@ export interface PodPort {
 const PROTOCOL = 'v4.channel.k8s.io';
 const DATA = 0;
 
-async function refusalOf(response: IncomingMessage): Promise<KubeError> {
-  const body = await text(response);
-  const isStatus = response.headers['content-type']?.includes('json');
-  const problem = isStatus ? (JSON.parse(body) as Error).message : body.trim();
-  return new KubeError(response.statusCode ?? 0, `cannot forward a port: ${problem}`);
-}
-
 /** A connection to a pod's port, through the API server. The library's own has no backpressure. */
-export async function connectToPod(kube: KubeClient, pod: PodPort): Promise<Duplex> {
+async function connectToPod(kube: KubeClient, pod: PodPort): Promise<Duplex> {
   const options = { handshakeTimeout: 15_000 };
   await kube.config.applyToHTTPSOptions(options);
   const url = `${kube.server}${pathOf(PODS, pod)}/portforward?ports=${pod.port}`;
@@ -33,7 +25,7 @@ export async function connectToPod(kube: KubeClient, pod: PodPort): Promise<Dupl
   await new Promise((resolve, reject) => {
     messages.on('error', reject);
     socket.on('open', resolve).on('unexpected-response', (_request, response) => {
-      void refusalOf(response)
+      void errorIn(response, 'cannot forward a port: ')
         .then(reject, reject)
         .finally(() => socket.terminate());
     });

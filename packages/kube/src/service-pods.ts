@@ -25,9 +25,10 @@ export interface ServicePort {
 
 const SERVICES = { apiVersion: 'v1', plural: 'services' };
 
-const isReady = ({ metadata, status }: ServingPod): boolean =>
-  !metadata.deletionTimestamp &&
-  !!status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+export function isReady({ metadata, status }: Pick<ServingPod, 'metadata' | 'status'>): boolean {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  return !metadata.deletionTimestamp && ready?.status === 'True';
+}
 
 /** A ready pod behind the Service with these labels, and the port that the Service leads to. */
 export async function podBehind(kube: KubeClient, wanted: ServicePort): Promise<PodPort> {

@@ -1,4 +1,3 @@
-export { InputError } from './input-error.ts';
 export { type Input, type Manifest, parseSources, whereIs } from './manifest.ts';
 export { namespacesIn } from './namespaces.ts';
 export { policiesIn } from './policies.ts';

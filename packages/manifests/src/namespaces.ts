@@ -1,25 +1,7 @@
-import type { KubeObject, NamespaceInfo, StringMap } from '@pillion/api';
+import { type NamespaceInfo, namespaceInfo } from '@pillion/api';
 import { insistOnNone, type Manifest } from './manifest.ts';
 import { typeProblems } from './schema/check.ts';
 import { METADATA } from './schema/metadata.ts';
-
-/** Kubernetes reads `key:` with no value as an empty string. */
-function textMap(map: StringMap | null | undefined): StringMap {
-  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, value ?? '']));
-}
-
-/** A namespace as the API server would store it, with the label that it gives each one. */
-export function namespaceInfo({
-  name = '',
-  labels,
-  annotations,
-}: KubeObject['metadata']): NamespaceInfo {
-  return {
-    name,
-    labels: { ...textMap(labels), 'kubernetes.io/metadata.name': name },
-    annotations: textMap(annotations),
-  };
-}
 
 export function namespacesIn(manifests: Manifest[]): NamespaceInfo[] {
   return manifests
@@ -27,6 +9,6 @@ export function namespacesIn(manifests: Manifest[]): NamespaceInfo[] {
     .map((manifest) => {
       const schema = { type: 'object', properties: { metadata: METADATA } };
       insistOnNone(manifest, typeProblems(manifest.value, schema));
-      return namespaceInfo(manifest.value.metadata ?? {});
+      return namespaceInfo(manifest.value);
     });
 }

@@ -1,4 +1,4 @@
-import { KEYS, type NamespaceInfo, type Pod, readSwitch } from '@pillion/api';
+import { KEYS, type NamespaceInfo, namespaceInfo, type Pod, readSwitch } from '@pillion/api';
 import {
   type CompiledPolicy,
   explain,
@@ -7,7 +7,6 @@ import {
   PolicySet,
 } from '@pillion/engine';
 import type { Input } from './manifest.ts';
-import { namespaceInfo } from './namespaces.ts';
 import { type Format, print } from './print.ts';
 import type { PodTemplate } from './templates.ts';
 import type { Part } from './yaml/split.ts';
@@ -44,7 +43,7 @@ export function preview(templates: PodTemplate[], surroundings: Surroundings): P
   return templates.map((template) => {
     const { pod, owner, namespace: name = defaultNamespace } = template;
     const knownNamespace = namespaces.get(name);
-    const namespace = asIfOptedIn(knownNamespace ?? namespaceInfo({ name }));
+    const namespace = asIfOptedIn(knownNamespace ?? namespaceInfo({ metadata: { name } }));
     const controller = owner.kind === 'Pod' ? undefined : owner;
     const outcome = explain({ pod, namespace, policies, controller });
     return { template, knownNamespace, namespace, outcome };

@@ -1,5 +1,4 @@
 export type { Child, ChildSpec } from './child.ts';
-export { validForDays } from '@pillion/certificates';
 export { createDefaultAccount } from './default-accounts.ts';
 export { kubeconfigFor } from './kubeconfig.ts';
 export type { ProgramName } from './programs/catalogue.ts';

@@ -1,12 +1,12 @@
 import { type AdmissionRecord, REFUSAL_CODES, SKIP_REASONS } from '@pillion/api';
-import type { Meter } from '@pillion/runtime';
+import { type AddGauge, gaugesOf, type Meter } from '@pillion/runtime';
 
 export interface Metrics {
   /** Counts what became of a pod: once for each record. */
   decided(decision: Pick<AdmissionRecord, 'outcome' | 'reason'>): void;
   reviewed(webhook: string, seconds: number): void;
   lostRefusal: () => void;
-  gauge(name: string, description: string, read: () => number): void;
+  gauge: AddGauge;
 }
 
 const LATENCY_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
@@ -33,9 +33,6 @@ export function createMetrics(meter: Meter): Metrics {
     decided: ({ outcome, reason }) => decisions.add(1, { outcome, reason }),
     reviewed: (webhook, seconds) => latency.record(seconds, { webhook }),
     lostRefusal: () => lost.add(1),
-    gauge: (name, description, read) =>
-      meter
-        .createObservableGauge(name, { description })
-        .addCallback((result) => result.observe(read())),
+    gauge: gaugesOf(meter),
   };
 }

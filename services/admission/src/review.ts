@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 /** A request that is not an AdmissionReview, and so cannot be answered with one. */
-export class MalformedReviewError extends Error {
+class MalformedReviewError extends Error {
   override name = 'MalformedReviewError';
   readonly statusCode = 400;
 }

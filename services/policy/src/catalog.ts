@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeObject, NamespaceInfo, Policy, PolicyKind } from '@pillion/api';
+import type { NamespaceInfo, Policy, PolicyKind } from '@pillion/api';
 import { type CompiledPolicy, compilePolicy } from '@pillion/engine';
 
 export interface Entry {
@@ -10,13 +10,6 @@ export interface Entry {
 
 /** Where cluster policies are filed, beside each namespace's own. */
 export const CLUSTER = '';
-
-export function namespaceInfo({ metadata }: KubeObject): NamespaceInfo {
-  // It repeats the whole object, and would travel with every lookup.
-  const { 'kubectl.kubernetes.io/last-applied-configuration': applied, ...annotations } =
-    metadata.annotations ?? {};
-  return { name: metadata.name ?? '', labels: metadata.labels ?? {}, annotations };
-}
 
 interface Changes {
   /** A revision appeared, was replaced or went. */

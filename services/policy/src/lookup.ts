@@ -2,6 +2,7 @@ import {
   KEYS,
   type KubeObject,
   type NamespaceInfo,
+  namespaceInfo,
   type Policy,
   POLICY_KINDS,
   readNames,
@@ -10,7 +11,7 @@ import {
 import type { PolicyRequest } from '@pillion/bus';
 import { type CompiledPolicy, compilePolicy, isInScope, isOptedIn } from '@pillion/engine';
 import { type KubeClient, NAMESPACES, pathOf, policyResource } from '@pillion/kube';
-import { type Catalog, namespaceInfo } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
 import { type NamedSet, nameSet, type Scopes } from './scopes.ts';
 
 export interface Scope {

@@ -1,5 +1,5 @@
 import type { PolicyResponder } from '@pillion/bus';
-import type { Meter } from '@pillion/runtime';
+import { gaugesOf, type Meter } from '@pillion/runtime';
 import type { Backlog } from './backlog.ts';
 import type { Catalog } from './catalog.ts';
 import type { Freshness } from './freshness.ts';
@@ -12,11 +12,7 @@ interface Observed {
 }
 
 export function observe(meter: Meter, { catalog, freshness, responder, changes }: Observed): void {
-  const gauge = (name: string, description: string, read: () => number): void =>
-    meter
-      .createObservableGauge(name, { description })
-      .addCallback((result) => result.observe(read()));
-
+  const gauge = gaugesOf(meter);
   gauge('pillion_policy_age_seconds', 'Time since this replica was known to be up to date', () =>
     Math.min(freshness.ageSeconds, process.uptime()),
   );

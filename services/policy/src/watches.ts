@@ -1,4 +1,4 @@
-import { type KubeObject, type Policy, POLICY_KINDS } from '@pillion/api';
+import { type KubeObject, namespaceInfo, type Policy, POLICY_KINDS } from '@pillion/api';
 import {
   type KubeClient,
   listAndWatch,
@@ -9,7 +9,7 @@ import {
   type Watcher,
 } from '@pillion/kube';
 import { type Log, messageOf } from '@pillion/runtime';
-import { type Catalog, namespaceInfo } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
 import type { ChangeRecorder } from './changes/recorder.ts';
 import { namespaceState, policyState, type State } from './changes/states.ts';
 import type { Freshness } from './freshness.ts';

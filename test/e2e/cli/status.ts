@@ -55,6 +55,16 @@ StatefulSet/early   missing    0/1       mesh: proxy none → proxy:2
     });
   });
 
+  test('sees a namespace as the webhook does, without what kubectl apply notes on it', async () => {
+    const annotations = { team: 'shop', 'kubectl.kubernetes.io/last-applied-configuration': '{}' };
+    const fleet = await Fleet.create(sandbox, { annotations });
+    const podAnnotations = { seen: '${{ toJSON(namespaceObject.metadata.annotations) }}' };
+    await fleet.tenant.apply(fleet.mesh(1, { podAnnotations }));
+    const { metadata } = await fleet.addPod('Deployment', 'web');
+    expect(metadata.annotations.seen).toBe('{"team":"shop"}');
+    expect(await fleet.states()).toEqual({ web: 'current' });
+  });
+
   test('a pod from before the opt-in is missing its sidecar', async () => {
     const fleet = await Fleet.create(sandbox, { optIn: false });
     await fleet.tenant.apply(fleet.mesh(1));

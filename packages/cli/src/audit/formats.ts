@@ -1,6 +1,6 @@
 import { stringify as toCsv } from 'csv-stringify/sync';
-import { stringify as toYaml } from 'yaml';
 import { type AdmissionRecord, type AuditRecord, subjectOf } from '@pillion/api';
+import { jsonOf, yamlOf } from '../data.ts';
 import { type Cell, Table } from '../table.ts';
 
 export const OUTPUTS = ['table', 'wide', 'json', 'jsonl', 'yaml', 'csv'] as const;
@@ -13,17 +13,6 @@ export interface Format {
 }
 
 const COLOURS = { injected: 'green', skipped: 'yellow', refused: 'red' } as const;
-
-/** JSON leaves these as they are, and a terminal may obey them. */
-const escapeControls = (text: string): string =>
-  text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
-
-export const jsonOf = (value: unknown, indent?: number): string =>
-  `${escapeControls(JSON.stringify(value, null, indent))}\n`;
-
-/** Quoted as YAML 1.1 needs, which is how kubectl reads it. */
-export const yamlOf = (value: unknown): string =>
-  escapeControls(toYaml(value, { version: '1.1', lineWidth: 0 }));
 
 /** A cell that a spreadsheet would run gets an apostrophe first. */
 export function csvOf(rows: (string | number | undefined)[][]): string {

@@ -1,5 +1,12 @@
 import { AUDIT_URL_ANNOTATION } from '@pillion/api';
-import { hasCode, type KubeClient, pathOf, podBehind, PortForwardAgent } from '@pillion/kube';
+import {
+  hasCode,
+  type KubeClient,
+  pathOf,
+  podBehind,
+  PortForwardAgent,
+  webhooksPath,
+} from '@pillion/kube';
 import type { Route } from './client.ts';
 
 interface WebhookConfiguration {
@@ -7,10 +14,6 @@ interface WebhookConfiguration {
   webhooks?: { clientConfig: { service?: { namespace: string } } }[];
 }
 
-const WEBHOOKS = {
-  apiVersion: 'admissionregistration.k8s.io/v1',
-  plural: 'mutatingwebhookconfigurations',
-};
 const ACCOUNTS = { apiVersion: 'v1', plural: 'serviceaccounts' };
 const USUAL_NAMESPACE = 'pillion-system';
 const SERVICE_LABELS = 'app.kubernetes.io/name=pillion,app.kubernetes.io/component=audit';
@@ -28,8 +31,7 @@ export async function locate(
 ): Promise<{ namespace: string; url?: string }> {
   if (named) return { namespace: named };
   try {
-    const path = pathOf(WEBHOOKS, { name: 'pillion' });
-    const { metadata, webhooks } = await kube.get<WebhookConfiguration>(path);
+    const { metadata, webhooks } = await kube.get<WebhookConfiguration>(webhooksPath('mutating'));
     return {
       namespace: webhooks?.[0]?.clientConfig.service?.namespace ?? USUAL_NAMESPACE,
       url: metadata.annotations?.[AUDIT_URL_ANNOTATION],

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { say } from '../output.ts';
 import type { AuditClient, Query } from './client.ts';
 import { formatFor, type Output } from './formats.ts';
 import { follow, pages } from './records.ts';
@@ -10,8 +11,6 @@ export interface ListOptions {
 
 const SCREENFUL = 50;
 const HISTORY = 10;
-
-export const note = (message: string): void => void process.stderr.write(`${message}\n`);
 
 /** Waits for a slow reader, so that an export of any size takes the same memory. */
 async function print(text: string): Promise<void> {
@@ -34,8 +33,8 @@ export async function listRecords(
     more = page.nextCursor !== null;
   }
   await print(format.end());
-  if (forPeople && count === 0) note('No records found.');
-  if (more && !limit) note(`These are the newest ${count}. For more, give --limit or -o csv.`);
+  if (forPeople && count === 0) say('No records found.');
+  if (more && !limit) say(`These are the newest ${count}. For more, give --limit or -o csv.`);
 }
 
 export async function followRecords(
@@ -46,7 +45,7 @@ export async function followRecords(
   // A list that never ends would never be valid JSON.
   const format = formatFor(output === 'json' ? 'jsonl' : output);
   const history = limit ?? (query.since ? Infinity : HISTORY);
-  for await (const records of follow(client, query, { history, warn: note })) {
+  for await (const records of follow(client, query, { history, warn: say })) {
     await print(format.batch(records));
   }
 }

@@ -1,16 +1,19 @@
 import { spawn } from 'node:child_process';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { type AuditRecord, type Stats, STATS_FIELDS, statsQuery } from '@pillion/api';
 import { AuditClient } from '../audit/client.ts';
 import { addFilterFlags, FILTERS, flagOf, queryOf } from '../audit/filter-flags.ts';
-import { formatFor, jsonOf, OUTPUTS, yamlOf } from '../audit/formats.ts';
-import { followRecords, type ListOptions, listRecords, note } from '../audit/list.ts';
+import { formatFor, OUTPUTS } from '../audit/formats.ts';
+import { followRecords, type ListOptions, listRecords } from '../audit/list.ts';
 import { servePage } from '../audit/page-proxy.ts';
 import { type RouteFlags, routeOf } from '../audit/route.ts';
 import { formatStats } from '../audit/stats.ts';
+import { printData } from '../data.ts';
 import { UsageError } from '../failure.ts';
+import { wholeNumber } from '../flag-values.ts';
 import { examples } from '../help.ts';
 import { addKubeFlags } from '../kube-flags.ts';
+import { say } from '../output.ts';
 
 interface Flags extends RouteFlags, ListOptions {
   follow?: boolean;
@@ -20,13 +23,6 @@ interface Flags extends RouteFlags, ListOptions {
 }
 
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'open', win32: 'explorer' };
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && +text >= min && +text <= max) return +text;
-    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
-  };
-}
 
 /** A subcommand's flags with those of `audit`, of which it may have no use for some. */
 function flagsOf(command: Command, useless: string[] = []): Flags {
@@ -57,8 +53,8 @@ function defineGet(command: Command): void {
           `/v1/records/${encodeURIComponent(id.trim())}`,
         );
         const { output } = flags;
-        if (output === 'json') process.stdout.write(jsonOf(record, 2));
-        else if (output === 'yaml' || output === 'table') process.stdout.write(yamlOf(record));
+        if (output === 'json' || output === 'yaml') printData(record, output);
+        else if (output === 'table') printData(record, 'yaml');
         else process.stdout.write(formatFor(output).batch([record]));
       });
     });
@@ -83,8 +79,8 @@ function defineStats(command: Command): void {
       return using(flags, async (client) => {
         const stats = await client.get<Stats>('/v1/stats', query);
         process.stdout.write(formatStats(stats, flags.output, flags.interval !== undefined));
-        if (stats.total === 0) note('No records found.');
-        if (stats.truncated) note(`These are the ${stats.groups.length} largest groups, of more.`);
+        if (stats.total === 0) say('No records found.');
+        if (stats.truncated) say(`These are the ${stats.groups.length} largest groups, of more.`);
       });
     });
 }
@@ -106,10 +102,10 @@ function defineUi(command: Command): void {
       await client.get('/v1/records', { ...query, limit: 1 });
       const address = await servePage(client, query, flags.port ?? 0);
       process.stdout.write(`${address}\n`);
-      note('The audit trail is at this address until you press Ctrl-C.');
+      say('The audit trail is at this address until you press Ctrl-C.');
       if (!flags.open) return;
       spawn(OPENERS[process.platform] ?? 'xdg-open', [address], { stdio: 'ignore', detached: true })
-        .on('error', () => note('No browser could be started: open it yourself.'))
+        .on('error', () => say('No browser could be started: open it yourself.'))
         .unref();
     });
 }

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { type CheckResult, runChecks } from '@pillion/fleet';
 import { type Colour, paint, printable } from '../colour.ts';
+import { printData } from '../data.ts';
 import { EXIT } from '../failure.ts';
 import { examples } from '../help.ts';
 import { addKubeFlags, connect, type KubeFlags } from '../kube-flags.ts';
 import { counted, outputOption, say } from '../output.ts';
-import { printData } from '../print-data.ts';
 
 const COLOURS: Record<CheckResult['status'], Colour> = {
   ok: 'green',

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { Sandbox } from '@pillion/sandbox';
 import { runDemo } from '../dev/demo.ts';
 import { directions } from '../dev/directions.ts';
+import { collect } from '../flag-values.ts';
 import { examples } from '../help.ts';
 
 interface Flags {
@@ -53,11 +54,7 @@ export function define(command: Command): void {
     .option('--dir <dir>', 'folder for state, logs and dev.json', '.pillion')
     .option('--no-demo', 'skip the demo')
     .option('--once', 'exit after the demo, with 1 if any step went wrong')
-    .option(
-      '--apiserver-flag <flag>',
-      'one more flag for kube-apiserver (repeatable)',
-      (flag, flags: string[] = []) => [...flags, flag],
-    )
+    .option('--apiserver-flag <flag>', 'one more flag for kube-apiserver (repeatable)', collect)
     .addHelpText(
       'after',
       examples({

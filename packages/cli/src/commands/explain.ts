@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
+import { printData } from '../data.ts';
 import { EXIT, UsageError } from '../failure.ts';
 import { examples } from '../help.ts';
 import { explanationOf, formatExplanation } from '../offline/explanation.ts';
 import { addPreviewFlags, load, type PreviewFlags } from '../offline/load.ts';
 import { outputOption } from '../output.ts';
-import { printData } from '../print-data.ts';
 import { parseWorkload } from '../workload-argument.ts';
 
 type Flags = PreviewFlags & { output?: 'json' | 'yaml' };

@@ -4,6 +4,7 @@ import type { Workload } from '@pillion/engine';
 import { planRestart, survey, type WorkloadStatus } from '@pillion/fleet';
 import { confirm } from '../confirm.ts';
 import { EXIT, UsageError } from '../failure.ts';
+import { wholeNumber } from '../flag-values.ts';
 import { carryOut, formatPlan } from '../fleet/restarting.ts';
 import { examples } from '../help.ts';
 import {
@@ -55,11 +56,6 @@ async function run(targets: string[], flags: Flags): Promise<void> {
   if (!isWanted || !(await carryOut(kube, plan, limits))) process.exitCode = EXIT.finding;
 }
 
-function parseCount(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-}
-
 function parseTimeout(text: string): number {
   const ms = parseDuration(text);
   if (ms) return ms;
@@ -72,7 +68,12 @@ export function define(command: Command): void {
     .argument('[KIND/NAME...]', 'only these workloads')
     .option('-y, --yes', 'go ahead without asking')
     .option('--dry-run', 'only show the plan')
-    .option('--parallel <count>', 'how many to roll at once, after the first', parseCount, 3)
+    .option(
+      '--parallel <count>',
+      'how many to roll at once, after the first',
+      wholeNumber(1, 10_000),
+      3,
+    )
     .addOption(
       new Option('--timeout <duration>', 'how long one rollout may take')
         .argParser(parseTimeout)

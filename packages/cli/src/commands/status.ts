@@ -4,6 +4,7 @@ import { type CompiledPolicy, findClash, isOptedIn } from '@pillion/engine';
 import { type State, STATES, type Survey, survey, type WorkloadStatus } from '@pillion/fleet';
 import { parseSources, policiesIn, SourceReader } from '@pillion/manifests';
 import type { Colour } from '../colour.ts';
+import { printData } from '../data.ts';
 import { EXIT } from '../failure.ts';
 import { describeChanges } from '../fleet/changes.ts';
 import { examples } from '../help.ts';
@@ -17,7 +18,6 @@ import {
 } from '../kube-flags.ts';
 import { addPolicyFlags, type PolicyFlags } from '../offline/input-flags.ts';
 import { counted, outputOption, say, warn } from '../output.ts';
-import { printData } from '../print-data.ts';
 import { Table } from '../table.ts';
 
 type Flags = KubeFlags & ScopeFlags & PolicyFlags & { output?: 'json' | 'yaml' | 'wide' };

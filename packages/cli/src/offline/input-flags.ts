@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
+import { collect } from '../flag-values.ts';
 
 export interface PolicyFlags {
   policy?: string[];
   recursive?: boolean;
 }
-
-export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addPolicyFlags(command: Command, description: string): Command {
   return command

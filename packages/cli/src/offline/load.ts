@@ -16,9 +16,10 @@ import {
   templatesIn,
 } from '@pillion/manifests';
 import { UsageError } from '../failure.ts';
+import { collect } from '../flag-values.ts';
 import { addKubeFlags, connect, type KubeFlags } from '../kube-flags.ts';
 import { warn } from '../output.ts';
-import { addPolicyFlags, collect, type PolicyFlags } from './input-flags.ts';
+import { addPolicyFlags, type PolicyFlags } from './input-flags.ts';
 
 export interface PreviewFlags extends PolicyFlags, KubeFlags {
   filename?: string[];
@@ -35,7 +36,6 @@ export function addPreviewFlags(command: Command): Command {
 export interface Loaded {
   input: Input;
   previews: Preview[];
-  policies: CompiledPolicy[];
 }
 
 async function fromCluster(
@@ -83,15 +83,14 @@ export async function load(flags: PreviewFlags, live?: Workload): Promise<Loaded
     : { policies: given ?? [], namespaces: [], defaultNamespace };
   surroundings.namespaces.push(...namespacesIn([...policyManifests, ...input.manifests]));
 
-  const { policies } = surroundings;
   const previews = preview(templates, surroundings);
   if (templates.length === 0) warn('the input has no pod, and no workload that makes pods');
-  for (const name of lackingNamespaces(previews, policies)) {
+  for (const name of lackingNamespaces(previews, surroundings.policies)) {
     warn(
       `policies look at the namespace "${name}", whose labels are not known: add its Namespace to the input`,
     );
   }
-  return { input, previews, policies };
+  return { input, previews };
 }
 
 export function nameOf({ template: { owner } }: Preview): string {

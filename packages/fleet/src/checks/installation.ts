@@ -60,9 +60,3 @@ export class Installation {
     }
   }
 }
-
-export function isReady({ status }: RunningPod): boolean {
-  return Boolean(
-    status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True'),
-  );
-}

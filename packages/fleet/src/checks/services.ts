@@ -1,7 +1,8 @@
 // Pillion's own pods.
+import { isReady } from '@pillion/kube';
 import { type RunningPod, stuckContainers } from '../pods.ts';
 import { type Check, failed, type Finding, ok, orElse, skipped, warning } from './check.ts';
-import { type Component, type Installation, isReady } from './installation.ts';
+import type { Component, Installation } from './installation.ts';
 import { judgeExpiry } from './registration.ts';
 
 /** More than the audit service stores in a moment. */

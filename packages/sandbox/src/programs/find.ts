@@ -7,10 +7,6 @@ import which from 'which';
 import { type ProgramName, PROGRAMS } from './catalogue.ts';
 import type { InstallContext, Program, Source } from './source.ts';
 
-export class ProgramNotFoundError extends Error {
-  override name = 'ProgramNotFoundError';
-}
-
 /** Waits ten minutes for another process's install, or half a minute if that process has died. */
 const LOCK = {
   realpath: false,
@@ -73,5 +69,5 @@ export async function findProgram(
     failures.push(`  ${source.description}: ${problem}`);
   }
   const headline = `${program.names[0]} is not on PATH, and cannot be had from:`;
-  throw new ProgramNotFoundError([headline, ...failures, program.advice].join('\n'));
+  throw new Error([headline, ...failures, program.advice].join('\n'));
 }

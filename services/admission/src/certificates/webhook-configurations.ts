@@ -1,9 +1,7 @@
-import { type KubeClient, pathOf } from '@pillion/kube';
+import { type KubeClient, webhooksPath } from '@pillion/kube';
 import { bundleOf, type Keyring } from './rotation.ts';
 
-const PATHS = ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'].map((plural) => {
-  return pathOf({ apiVersion: 'admissionregistration.k8s.io/v1', plural }, { name: 'pillion' });
-});
+const PATHS = [webhooksPath('mutating'), webhooksPath('validating')];
 
 interface Configuration {
   metadata: { resourceVersion: string };
