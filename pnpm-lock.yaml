@@ -70,9 +70,6 @@ importers:
 
   packages/bus:
     dependencies:
-      '@opentelemetry/api':
-        specifier: ~1.9.0
-        version: 1.9.1
       '@pillion/api':
         specifier: workspace:*
         version: link:../api
@@ -261,9 +258,6 @@ importers:
 
   services/admission:
     dependencies:
-      '@opentelemetry/api':
-        specifier: ~1.9.0
-        version: 1.9.1
       '@pillion/api':
         specifier: workspace:*
         version: link:../../packages/api
@@ -343,9 +337,6 @@ importers:
 
   services/policy:
     dependencies:
-      '@opentelemetry/api':
-        specifier: ~1.9.0
-        version: 1.9.1
       '@pillion/api':
         specifier: workspace:*
         version: link:../../packages/api
@@ -361,12 +352,6 @@ importers:
       '@pillion/runtime':
         specifier: workspace:*
         version: link:../../packages/runtime
-      lru-cache:
-        specifier: ^11.6.6
-        version: 11.6.6
-      zod:
-        specifier: ^4.6.7
-        version: 4.6.7
 
   test:
     dependencies:
