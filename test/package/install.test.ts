@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
@@ -69,4 +77,13 @@ describe.each([
   test('the chart comes with it', () => {
     expect(existsSync(join(cwd, 'node_modules/pillion/deploy/chart/Chart.yaml'))).toBe(true);
   });
+});
+
+test('a build whose dependencies cannot be installed says why', async () => {
+  const cwd = join(work, 'no-lockfile');
+  mkdirSync(cwd);
+  copyFileSync(join(ROOT, 'package.json'), join(cwd, 'package.json'));
+  const { code, stdout } = await run(['npm', 'run', 'build'], { cwd, env });
+  expect(code).toBe(1);
+  expect(stdout).toContain('pnpm-lock.yaml is absent');
 });
