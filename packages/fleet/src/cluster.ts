@@ -98,3 +98,18 @@ export async function readExclusion(kube: KubeClient): Promise<(name: string) =>
       'kubernetes.io/metadata.name': name,
     });
 }
+
+/**
+ * Namespaces as their owners mean them to be: a bypass is for a while, and is set aside. One that
+ * the webhooks exclude has not opted in, whatever its label says.
+ */
+export async function readIntendedNamespaces(
+  kube: KubeClient,
+  name?: string,
+): Promise<(NamespaceInfo & { bypassed: boolean })[]> {
+  const isExcluded = await readExclusion(kube);
+  return (await readNamespaces(kube, name)).map((namespace) => {
+    const { [KEYS.bypass]: bypass, ...labels } = isExcluded(namespace.name) ? {} : namespace.labels;
+    return { ...namespace, labels, bypassed: bypass !== undefined };
+  });
+}

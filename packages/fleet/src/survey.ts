@@ -18,7 +18,7 @@ import {
   workloadOf,
 } from '@pillion/engine';
 import type { KubeClient } from '@pillion/kube';
-import { readExclusion, readNamespaces, readPolicies } from './cluster.ts';
+import { readIntendedNamespaces, readPolicies } from './cluster.ts';
 import { type RunningPod, runningPods, stuckContainers } from './pods.ts';
 import { idOf, type WorkloadRef } from './workloads.ts';
 
@@ -36,6 +36,7 @@ export interface WorkloadStatus extends WorkloadRef {
   refusal?: { reason: RefusalReason; message: string };
   /** The policies with a container that cannot start in one of its pods. */
   failing: PolicyRef[];
+  /** Its next pod would not reach Pillion. The rest says how it stands once the bypass is over. */
   bypassed: boolean;
 }
 
@@ -92,14 +93,6 @@ function isSameOutcome(a: Assessment, b: Assessment): boolean {
 const isSamePolicy = (a: CompiledPolicy, b: CompiledPolicy): boolean =>
   a.kind === b.kind && a.namespace === b.namespace && a.name === b.name;
 
-/** A namespace that the webhooks exclude has not opted in, whatever its label says. */
-async function effectiveNamespaces(kube: KubeClient, name?: string): Promise<NamespaceInfo[]> {
-  const isExcluded = await readExclusion(kube);
-  return (await readNamespaces(kube, name)).map((namespace) =>
-    isExcluded(namespace.name) ? { ...namespace, labels: {} } : namespace,
-  );
-}
-
 export interface SurveyOptions {
   /** By default, all. */
   namespace?: string;
@@ -115,7 +108,7 @@ export async function survey(
   const applied = await readPolicies(kube, scope ? [scope] : undefined);
   const kept = applied.filter((old) => !proposed?.some((policy) => isSamePolicy(old, policy)));
   const policies = [...kept, ...(proposed ?? [])];
-  const namespaces = await effectiveNamespaces(kube, scope);
+  const namespaces = await readIntendedNamespaces(kube, scope);
   const byName = new Map(namespaces.map((namespace) => [namespace.name, namespace]));
   const [asApplied, asProposed] = [assessorOf(applied), assessorOf(policies)];
 
@@ -132,7 +125,7 @@ export async function survey(
       currentPods: 0,
       changes: [],
       failing: [],
-      bypassed: KEYS.bypass in namespace.labels,
+      bypassed: namespace.bypassed,
     };
     workloads.set(idOf(ref), workload);
     const assessment = asProposed(pod, namespace);

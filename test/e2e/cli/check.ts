@@ -127,7 +127,7 @@ export function testCheck(sandbox: TestSandbox): void {
         matching(
           '^webhooks: mutate.* failurePolicy Ignore',
           '^ca-bundle: the CA expired on 2021-01-01',
-          '^round-trip: a broken policy was let through',
+          '^round-trip: admission did not answer a dry run',
           '^policies: .*broken" is not Ready',
           'asked.*failed calling webhook "verify.pillion.dev"$',
         ),

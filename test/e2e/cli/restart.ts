@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { KEYS } from '@pillion/api';
-import { NAMESPACES, pathOf } from '@pillion/kube';
+import { NAMESPACES, pathOf, webhooksPath } from '@pillion/kube';
 import { eventually, type TestSandbox } from '../../support/sandbox.ts';
-import { podWith } from '../../support/tenant.ts';
+import { initNames, podWith } from '../../support/tenant.ts';
 import { Fleet } from './fleet.ts';
 
 export function testRestart(sandbox: TestSandbox): void {
@@ -104,6 +104,38 @@ export function testRestart(sandbox: TestSandbox): void {
     await fleet.roll('Deployment', 'a', { after });
     await fleet.roll('Deployment', 'b');
     expect(await running).toMatchObject({ code: 0, stderr: 'Restarted 2 workloads.\n' });
+  });
+
+  test.each([
+    ['policy', 'pillion: PolicyUnavailable: .*'],
+    ['admission', 'failed calling webhook "mutate.pillion.dev"'],
+  ])('starts nothing while %s is down', async (service, why) => {
+    const fleet = await staleFleet((fleet) => fleet.add('StatefulSet', 'db'));
+    await sandbox.child(service).kill();
+    const result = await fleet.pillion('restart', '--yes');
+    await sandbox.child(service).start();
+    await eventually(() => fleet.tenant.dryRun());
+    expect(result).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(`StatefulSet/db: failed: not started: ${why}\n$`),
+    });
+    expect(await fleet.restartedAt('StatefulSet', 'db')).toBeUndefined();
+  });
+
+  test('strips no workload of its sidecars once the webhooks are gone', async () => {
+    const fleet = await staleFleet((fleet) => fleet.add('Deployment', 'web'));
+    const untilPodsGet = (names) =>
+      eventually(async () => expect(initNames(await fleet.tenant.dryRun())).toEqual(names));
+    for (const kind of ['mutating', 'validating']) await sandbox.kube.delete(webhooksPath(kind));
+    await untilPodsGet([]);
+    const result = await fleet.pillion('restart', '--yes');
+    await sandbox.pointWebhooksAt();
+    await untilPodsGet(['proxy']);
+    expect(result).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('not started: Pillion is not called for new pods here'),
+    });
+    expect(await fleet.restartedAt('Deployment', 'web')).toBeUndefined();
   });
 
   test('gives up on a rollout that never ends', async () => {

@@ -40,6 +40,24 @@ StatefulSet/early   missing    0/1       mesh: proxy none → proxy:2
     );
   });
 
+  test('during a bypass, it is the bare pods that are off', async () => {
+    const fleet = await Fleet.create(sandbox);
+    const { tenant } = fleet;
+    await fleet.addPod('Deployment', 'bare');
+    await tenant.apply(fleet.mesh(1));
+    await fleet.addPod('Deployment', 'whole');
+    const bypass = (value) =>
+      sandbox.kube.patch(pathOf(NAMESPACES, { name: tenant.name }), 'merge', {
+        metadata: { labels: { [KEYS.bypass]: value } },
+      });
+    await bypass('true');
+    expect(await fleet.states()).toEqual({ bare: 'missing', whole: 'current' });
+    expect((await fleet.pillion('status')).stderr).toContain(
+      `${tenant.name} has the label pillion.dev/bypass`,
+    );
+    await bypass(null);
+  });
+
   test('neither an edited selector nor a mirrored image makes a pod stale', async () => {
     const fleet = await Fleet.create(sandbox);
     await fleet.tenant.apply(fleet.mesh(1));

@@ -89,6 +89,9 @@ async function status(flags: Flags): Promise<void> {
   const { workloads } = found;
 
   warnAbout(proposed ?? [], found);
+  const bypassed = workloads.filter((each) => each.bypassed).map((each) => each.namespace);
+  for (const name of new Set(bypassed))
+    warn(`${name} has the label ${KEYS.bypass}, so its new pods get no sidecars`);
   if (flags.output === 'json' || flags.output === 'yaml') {
     printData({ items: workloads }, flags.output);
   } else {
@@ -97,7 +100,7 @@ async function status(flags: Flags): Promise<void> {
   }
   const isOff = ({ state, failing }: WorkloadStatus): boolean =>
     state !== 'current' || failing.length > 0;
-  if (workloads.some(isOff)) process.exitCode = EXIT.finding;
+  if (workloads.some(isOff) || bypassed.length > 0) process.exitCode = EXIT.finding;
 }
 
 export function define(command: Command): void {

@@ -17,6 +17,7 @@ import {
   policiesInScope,
 } from '@pillion/engine';
 import { type KubeClient, KubeError, pathOf, PODS, policyResource } from '@pillion/kube';
+import { failedCallIn, refusalIn } from '../admission-errors.ts';
 import { type Check, failed, type Finding, ok, skipped, warning } from './check.ts';
 import { titleOf } from './settings.ts';
 import { trialPods } from './trial-pod.ts';
@@ -24,8 +25,8 @@ import { trialPods } from './trial-pod.ts';
 const DRY_RUN = { dryRun: 'All' };
 const NAMESPACES_TRIED = 5;
 const SEE_REASONS = 'docs/reasons.md says what to do about each reason';
-const UNREACHED =
-  'the admission service is down, or the API server cannot reach it or does not trust it';
+const MEANWHILE = 'docs/operations.md says how to let pods in meanwhile';
+const UNREACHED = `the admission service is down, or the API server cannot reach it or does not trust it; ${MEANWHILE}`;
 
 /** What Pillion says of a policy with this condition, in a refusal or a warning. */
 async function verdictOn(kube: KubeClient, when: string): Promise<string | undefined> {
@@ -44,22 +45,20 @@ async function verdictOn(kube: KubeClient, when: string): Promise<string | undef
     });
     return /"(pillion: .*)"/.exec(response.resume().headers.warning ?? '')?.[1];
   } catch (error) {
-    const refusal = error instanceof KubeError && refusalIn(error);
+    const refusal = error instanceof KubeError && refusalIn(error.message);
     if (refusal) return refusal;
     throw error;
   }
 }
-
-const refusalIn = ({ message }: KubeError): string | undefined => /pillion: .*/.exec(message)?.[0];
 
 /** Admission alone refuses a broken policy, and asks a policy replica about a sound one. */
 export const roundTrip: Check = {
   name: 'round-trip',
   async run({ kube }) {
     if (!(await verdictOn(kube, '(')))
-      return [failed('a broken policy was let through', UNREACHED)];
+      return [failed('admission did not answer a dry run', UNREACHED)];
     const trouble = await verdictOn(kube, 'false');
-    if (trouble) return [failed(trouble, 'look at NATS and the policy service')];
+    if (trouble) return [failed(trouble, `look at NATS and the policy service; ${MEANWHILE}`)];
     return [ok('the API server reaches admission, and admission reaches policy over NATS')];
   },
 };
@@ -113,10 +112,9 @@ async function tryPolicy(
     );
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
-    const refusal = refusalIn(error);
+    const refusal = refusalIn(error.message);
     if (refusal) return failed(`${subject}: ${refusal}`, SEE_REASONS);
-    // The rest of this message is the webhook's address, with its secret prefix.
-    const [call] = /failed calling webhook "[^"]*"/.exec(error.message) ?? [];
+    const call = failedCallIn(error.message);
     if (call) return failed(`${subject}: ${call}`, UNREACHED);
     return warning(
       `${subject}: ${error.message}`,
@@ -145,7 +143,7 @@ export const dryRunPods: Check = {
       const lack =
         namespaces.length > 0
           ? 'no pod to try it on was found'
-          : 'it covers no namespace that has opted in';
+          : 'it covers no namespace where injection is on';
       findings.push(
         trial ? await tryPolicy(kube, title, policy, trial) : skipped(`${title}: ${lack}`),
       );

@@ -50,7 +50,7 @@ async function readiness(
   const isEnough = ready > (component === 'nats' ? pods.length / 2 : 0);
   return (isEnough ? warning : failed)(
     why ? `${summary}: ${why}` : summary,
-    hintFor(home, component),
+    example ? hintFor(home, component) : `kubectl -n ${home} describe deployments`,
   );
 }
 

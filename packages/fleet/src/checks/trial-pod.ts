@@ -1,9 +1,9 @@
 import { KEYS, type NamespaceInfo, type Pod, type StringMap } from '@pillion/api';
 import { type CompiledPolicy, matchesSelector } from '@pillion/engine';
 import type { KubeClient } from '@pillion/kube';
+import { GENERATE_NAME, madeUpPod } from '../made-up-pod.ts';
 import { runningPods } from '../pods.ts';
 
-const GENERATE_NAME = 'pillion-check-';
 const RUNNING_PODS_TRIED = 50;
 
 function labelsFor({ podSelector }: CompiledPolicy): StringMap {
@@ -19,35 +19,15 @@ function labelsFor({ podSelector }: CompiledPolicy): StringMap {
   return labels;
 }
 
-/** A pod that the policy's selector matches, and that restricted Pod Security and a quota admit. */
-function madeUpPod(policy: CompiledPolicy): Pod {
-  const { activation, os } = policy.spec;
-  const amounts = { cpu: '100m', memory: '128Mi' };
-  const restricted = {
-    allowPrivilegeEscalation: false,
-    capabilities: { drop: ['ALL'] },
-    seccompProfile: { type: 'RuntimeDefault' },
-  };
-  const container = {
-    name: 'app',
-    image: 'registry.k8s.io/pause:3.10',
-    resources: { requests: amounts, limits: amounts },
-    securityContext: { runAsNonRoot: true, ...(os === 'linux' && restricted) },
-  };
-  const annotations = activation === 'OptIn' ? { [KEYS.include]: policy.name } : undefined;
-  return {
-    metadata: { generateName: GENERATE_NAME, labels: labelsFor(policy), annotations },
-    spec: { os: { name: os }, containers: [container] },
-  };
-}
-
 /** Pods to try a policy on: a made-up one and, for a policy that asks more of a pod, copies of real ones. */
 export async function* trialPods(
   kube: KubeClient,
   policy: CompiledPolicy,
   namespace: NamespaceInfo,
 ): AsyncGenerator<Pod> {
-  yield madeUpPod(policy);
+  const { activation, os } = policy.spec;
+  const asking = activation === 'OptIn' ? { [KEYS.include]: policy.name } : undefined;
+  yield madeUpPod(os, { labels: labelsFor(policy), annotations: asking });
   let left = RUNNING_PODS_TRIED;
   for await (const { metadata, spec } of runningPods(kube, namespace.name)) {
     const { labels, annotations } = metadata;

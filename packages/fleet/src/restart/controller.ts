@@ -1,5 +1,6 @@
 // What Deployments, StatefulSets and DaemonSets say of their own rollouts.
 import type { Condition, LabelSelector, ObjectMeta } from '@pillion/api';
+import { failedCallIn } from '../admission-errors.ts';
 
 export const ROLLING_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'];
 
@@ -58,10 +59,11 @@ export function progressOf({ kind, metadata, spec, status }: Controller): Progre
       : [spec.replicas, status.replicas, status.updatedReplicas, status.availableReplicas];
   const messageFor = (reason: string): string | undefined =>
     status.conditions?.find((condition) => condition.reason === reason)?.message;
+  const obstacle = messageFor('FailedCreate');
   return {
     isDone: updated >= wanted && total <= updated && available >= updated,
     summary: `${updated} of ${wanted} replaced, ${available} available`,
     failure: messageFor('ProgressDeadlineExceeded'),
-    obstacle: messageFor('FailedCreate'),
+    obstacle: obstacle && (failedCallIn(obstacle) ?? obstacle),
   };
 }

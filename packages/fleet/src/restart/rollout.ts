@@ -3,6 +3,7 @@ import type { KubeClient } from '@pillion/kube';
 import { runningPods, stuckContainers } from '../pods.ts';
 import { pathOfWorkload, type WorkloadRef } from '../workloads.ts';
 import { type Controller, progressOf, whyItCannotRoll } from './controller.ts';
+import { whyInjectionIsOut } from './preflight.ts';
 
 /** The annotation of `kubectl rollout restart`, which GitOps tools know to leave. */
 const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
@@ -38,6 +39,9 @@ export async function rollOut(
   workload: WorkloadRef,
   options: RolloutOptions,
 ): Promise<string | undefined> {
+  const outage = await whyInjectionIsOut(kube, workload.namespace);
+  if (outage) return `not started: ${outage}`;
+
   const path = pathOfWorkload(workload);
   const restartedAt = new Date().toISOString();
   const deadline = performance.now() + options.timeoutMs;
