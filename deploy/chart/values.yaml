@@ -71,7 +71,8 @@ audit:
 
 nats:
   # 3 survives the loss of a node. With 1, pods are refused while it restarts. Also the number of
-  # copies of each stream, on your own NATS too. Choose before installing.
+  # copies of each stream, on your own NATS too. Choose before installing: a change can lose the
+  # records that wait in NATS.
   replicas: 3
   image: nats:2.12.15-alpine
   # How much may wait for the audit service in each of three streams. A full one refuses pods.
