@@ -59,13 +59,13 @@ export class Trail {
     await nats.start();
   }
 
-  /** How many messages NATS holds that no replica has acknowledged. */
-  async backlog(): Promise<number> {
+  /** How much NATS holds that no replica has acknowledged. */
+  async backlog(unit: 'messages' | 'bytes' = 'messages'): Promise<number> {
     const { streams } = await (await this.#connected()).connection.jetstreamManager();
     const all = await Promise.all(
       Object.values(RECORD_STREAMS).map(({ name }) => streams.info(name)),
     );
-    return all.reduce((sum, { state }) => sum + state.messages, 0);
+    return all.reduce((sum, { state }) => sum + state[unit], 0);
   }
 
   async untilDrained(timeoutMs?: number): Promise<void> {

@@ -73,6 +73,9 @@ export const pods = (load: Load) =>
       'Fixed patch, then nothing': await stage.creations(
         await namespaceBehind(sandbox, floor.patch, floor.nothing),
       ),
+      'The same, registered as Pillion is': await stage.creations(
+        await namespaceBehind(sandbox, floor.patch, floor.nothing, { asPillion: true }),
+      ),
       MutatingAdmissionPolicy: await stage.creations(await namespaceWithBuiltIn(sandbox)),
     };
     const targets = { Pepr: 1.2, 'Do-nothing webhooks': 0.8 };

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { pathOf } from '@pillion/kube';
+import { pathOf, webhooksPath } from '@pillion/kube';
 import { post, reviewOf } from '../../support/reviews.ts';
 import { outputOf, ROOT, run } from '../../support/run.ts';
 import type { TestSandbox } from '../../support/test-sandbox.ts';
@@ -94,11 +94,19 @@ export async function startPepr(sandbox: TestSandbox) {
   return { mutate: `${origin}/mutate/bench`, validate: `${origin}/validate/bench` };
 }
 
+/** What Pillion's webhook of this kind asks of the API server, beyond being called. */
+async function extraWork(sandbox: TestSandbox, kind: string) {
+  const [{ matchConditions, reinvocationPolicy }] = (await sandbox.kube.get(webhooksPath(kind)))
+    .webhooks;
+  return { matchConditions, reinvocationPolicy };
+}
+
 /** Makes a namespace whose pods go once through each of two webhooks. */
 export async function namespaceBehind(
   sandbox: TestSandbox,
   mutating: string,
   validating: string,
+  { asPillion = false } = {},
 ): Promise<string> {
   const name = await sandbox.namespace();
   for (const [kind, url] of Object.entries({ mutating, validating })) {
@@ -109,6 +117,7 @@ export async function namespaceBehind(
       clientConfig: { url, caBundle: btoa(sandbox.site.credentials.authority.cert) },
       namespaceSelector: only(name),
       rules: [POD_CREATION],
+      ...(asPillion && (await extraWork(sandbox, kind))),
     };
     const path = pathOf({
       apiVersion: `${REGISTRATION}/v1`,

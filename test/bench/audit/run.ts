@@ -1,5 +1,6 @@
 // npm run bench -- audit [sqlite|postgresql] [100000]
-import { startPostgres } from '../../support/postgres.ts';
+import { statSync } from 'node:fs';
+import { queryPostgres, startPostgres } from '../../support/postgres.ts';
 import { TestSandbox } from '../../support/test-sandbox.ts';
 import { Trail } from '../../support/trail.ts';
 import { millisecondsOf, peakMegabytes, printTable } from '../measure.ts';
@@ -24,12 +25,14 @@ async function measure(sandbox: TestSandbox, trail: Trail, size: number): Promis
   // The last step waits in the stream first, so that the publisher takes none of the two cores.
   await audit.stop();
   await publishStep(trail, size - STEP);
+  const streamBytes = await trail.backlog('bytes');
   await audit.start();
   const waiting = await trail.backlog();
   const draining = millisecondsOf(() => trail.untilDrained(PATIENCE_MS));
   const figures: Figures = {
     'Memory of the service while storing, MB': await peakMegabytes(audit.pid!, draining),
     'Records stored a second': Math.round(waiting / ((await draining) / 1000)),
+    'Bytes a record in the stream': Math.round(streamBytes / STEP),
     'First page, slowest filter, p95 ms': await firstPages(trail),
     'Deep page, slowest filter, p95 ms': await deepPages(trail),
     "A day's stats by outcome, median ms": await dayStats(trail, size, ['outcome']),
@@ -45,13 +48,20 @@ async function measure(sandbox: TestSandbox, trail: Trail, size: number): Promis
   return figures;
 }
 
+async function bytesOf(database: string): Promise<number> {
+  if (!URL.canParse(database)) return statSync(database).size;
+  const [{ bytes }] = await queryPostgres(database, "select pg_database_size('postgres') as bytes");
+  return Number(bytes);
+}
+
 async function* measureStore(store: string, sizes: number[]): AsyncGenerator<[string, Figures]> {
   const sandbox = new TestSandbox({ parts: ['controlPlane', 'nats'] });
   await sandbox.start();
   const trail = new Trail(sandbox);
   try {
-    const flags = store === 'sqlite' ? {} : { database: (await startPostgres(sandbox)).url };
-    await sandbox.addReplica('audit', { flags });
+    const database =
+      store === 'sqlite' ? sandbox.site.path('bench.db') : (await startPostgres(sandbox)).url;
+    await sandbox.addReplica('audit', { flags: { database } });
     let stored = 0;
     for (const size of sizes) {
       for (; stored < size - STEP; stored += STEP) {
@@ -59,7 +69,9 @@ async function* measureStore(store: string, sizes: number[]): AsyncGenerator<[st
         await publishStep(trail, stored);
         await trail.untilDrained(PATIENCE_MS);
       }
-      yield [size.toLocaleString('en'), await measure(sandbox, trail, size)];
+      const figures = await measure(sandbox, trail, size);
+      figures['Bytes a record in the database'] = Math.round((await bytesOf(database)) / size);
+      yield [size.toLocaleString('en'), figures];
       stored = size;
     }
   } finally {
