@@ -39,9 +39,10 @@ admission:
   # More variables for this service alone. Each flag of `pillion serve` is a PILLION_* variable.
   env: []
   # No CPU limit: throttling here would slow the creation of every pod.
+  # The memory limit leaves room for a flood that fills --max-connections.
   resources:
     requests: { cpu: 100m, memory: 128Mi }
-    limits: { memory: 512Mi }
+    limits: { memory: 1Gi }
 
 policy:
   replicas: 2

@@ -192,6 +192,28 @@ test('past its limit admission sheds with Overloaded, records each refusal, and 
   await replica.stop();
 });
 
+test('a connection past the limit is dropped and counted, until there is room again', async () => {
+  const replica = await sandbox.addReplica('admission', { flags: { 'max-connections': 2 } });
+  await sandbox.untilReady();
+  const open = async () => {
+    const { hostname: host, port } = new URL(replica.url);
+    const socket = connect({ host, port, ca: sandbox.site.credentials.authority.cert });
+    await once(socket, 'secureConnect');
+    return socket;
+  };
+  const held = [await open(), await open()];
+  await expect(open()).rejects.toMatchObject({ code: 'ECONNRESET' });
+  expect(await metric(sandbox, replica.name, 'pillion_admission_connections_dropped_total')).toBe(
+    1,
+  );
+
+  for (const socket of held) socket.destroy();
+  await eventually(async () =>
+    expect((await send('mutate', review(), replica)).response.allowed).toBe(true),
+  );
+  await replica.stop();
+});
+
 test('an acknowledgement that comes too late refuses the pod, and the refusal supersedes its record', async () => {
   const late = await Tenant.create(sandbox);
   const link = await Link.to(new URL(sandbox.natsUrl).port);

@@ -6,6 +6,7 @@ export interface Metrics {
   decided(decision: Pick<AdmissionRecord, 'outcome' | 'reason'>): void;
   reviewed(webhook: string, seconds: number): void;
   lostRefusal: () => void;
+  droppedConnection: () => void;
   gauge: AddGauge;
 }
 
@@ -22,9 +23,13 @@ export function createMetrics(meter: Meter): Metrics {
   const lost = meter.createCounter('pillion_admission_refusals_lost_total', {
     description: 'Refusals whose record was lost',
   });
+  const dropped = meter.createCounter('pillion_admission_connections_dropped_total', {
+    description: 'Connections dropped because too many were open',
+  });
 
   // A series that begins at 1 hides its first event from rate().
   lost.add(0);
+  dropped.add(0);
   decisions.add(0, { outcome: 'injected', reason: 'Injected' });
   for (const reason of SKIP_REASONS) decisions.add(0, { outcome: 'skipped', reason });
   for (const reason in REFUSAL_CODES) decisions.add(0, { outcome: 'refused', reason });
@@ -33,6 +38,7 @@ export function createMetrics(meter: Meter): Metrics {
     decided: ({ outcome, reason }) => decisions.add(1, { outcome, reason }),
     reviewed: (webhook, seconds) => latency.record(seconds, { webhook }),
     lostRefusal: () => lost.add(1),
+    droppedConnection: () => dropped.add(1),
     gauge: gaugesOf(meter),
   };
 }

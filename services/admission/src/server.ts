@@ -10,6 +10,7 @@ import type { Webhook } from './webhooks/webhook.ts';
 export interface ServerParts {
   webhooks: Webhook[];
   reviewer: Reviewer;
+  maxConnections: number;
 }
 
 export interface WebhookServer {
@@ -21,18 +22,19 @@ export interface WebhookServer {
 }
 
 /** The API server keeps an idle connection for 90 s, and does not retry a POST that we reset. */
-const KEEP_ALIVE_MS = 120_000;
-const REQUEST_MS = 30_000;
+const IDLE_MS = 120_000;
 /** Longer than any review takes. */
 const LAST_REVIEW_MS = 5000;
 const TOO_LARGE = `the review is larger than the limit of ${LIMITS.reviewBytes / 1024 ** 2} MiB`;
 
-export async function createServer({ webhooks, reviewer }: ServerParts): Promise<WebhookServer> {
+export async function createServer(parts: ServerParts): Promise<WebhookServer> {
+  const { webhooks, reviewer, maxConnections } = parts;
   const app = fastify({
-    https: {},
+    // Node times a connection that has not been used yet as a request that has begun.
+    https: { headersTimeout: IDLE_MS },
     bodyLimit: LIMITS.reviewBytes,
-    keepAliveTimeout: KEEP_ALIVE_MS,
-    requestTimeout: REQUEST_MS,
+    keepAliveTimeout: IDLE_MS,
+    requestTimeout: IDLE_MS,
     routerOptions: { maxParamLength: 256 },
   });
   let expected: Buffer | undefined;
@@ -75,6 +77,7 @@ export async function createServer({ webhooks, reviewer }: ServerParts): Promise
   await app.ready();
 
   const { server } = app;
+  server.maxConnections = maxConnections;
   return {
     https: server,
     present({ tls, secret }) {

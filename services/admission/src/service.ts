@@ -44,12 +44,14 @@ export const service: Service<typeof settings> = {
 
     const server = await createServer({
       reviewer,
+      maxConnections: options.maxConnections,
       webhooks: [
         mutateWebhook(source),
         verifyWebhook(source, new AdmissionRecorder(bus), metrics),
         validatePolicyWebhook(client),
       ],
     });
+    server.https.on('drop', metrics.droppedConnection);
     const inUse = observeExpiry(meter);
     inUse({ 'nats-ca': options.natsCaFile && readFileSync(options.natsCaFile, 'utf8') });
     identity.follow((current) => {

@@ -16,6 +16,10 @@ export const settings = {
     .integer(1, 100_000)
     .default(512)
     .describe('reviews at once, past which pods are refused as Overloaded'),
+  maxConnections: setting
+    .integer(1, 1_000_000)
+    .default(8192)
+    .describe('open connections, past which new ones are dropped'),
   drainSeconds: setting
     .integer(0, 15)
     .default(0)
