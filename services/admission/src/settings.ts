@@ -18,7 +18,7 @@ export const settings = {
     .describe('reviews at once, past which pods are refused as Overloaded'),
   maxConnections: setting
     .integer(1, 1_000_000)
-    .default(8192)
+    .default(6144)
     .describe('open connections, past which new ones are dropped'),
   drainSeconds: setting
     .integer(0, 15)

@@ -7,6 +7,7 @@ const REVIEWS = 500_000;
 const STRETCHES = 5;
 /** The default of --max-in-flight. */
 const CAPACITY = 512;
+const FLOODS = 6;
 
 export const memory = (load: Load) =>
   Stage.open(async (stage) => {
@@ -32,7 +33,7 @@ export const overload = (load: Load) =>
     const usual = await stage.mutations();
     await load.rate(usual);
     const before = await load.rate(usual);
-    for (const round of [1, 2, 3]) {
+    for (let round = 1; round <= FLOODS; round++) {
       const flood = load.run({ ...usual.work, connections: 10 * CAPACITY, milliseconds: 5000 });
       const peak = await peakMegabytes(stage.sandbox.child('admission').pid, flood);
       const { admitted, refused } = await flood;

@@ -2,7 +2,7 @@
 // the machine than the servers that it measures.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { connect, type TLSSocket } from 'node:tls';
+import { connect, createSecureContext, type TLSSocket } from 'node:tls';
 import { type Job, NAMESPACE, type Tally, UID } from './job.ts';
 
 const END_OF_HEAD = '\r\n\r\n';
@@ -45,9 +45,10 @@ function check(
 
 async function run(job: Job): Promise<Tally> {
   const { hostname: host, port, pathname, search } = new URL(job.url);
+  const secureContext = createSecureContext({ ca: job.ca });
   const sockets: TLSSocket[] = [];
   while (sockets.length < job.connections) {
-    const socket = connect({ host, port: Number(port), ca: job.ca })
+    const socket = connect({ host, port: Number(port), secureContext })
       .setNoDelay()
       .setEncoding('latin1');
     await once(socket, 'secureConnect');
