@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import type { Kysely, RawBuilder } from 'kysely';
 
 /** A record, with a column for each filter of which it has one value. */
 export interface RecordRow {
@@ -72,6 +72,8 @@ export interface Database {
     rows: Tables[Table][],
     onConflict?: string,
   ): Promise<void>;
+  /** The same SQL for any number of values: each new text is a statement to prepare and to free. */
+  isAmong(column: string, values: (string | number)[]): RawBuilder<boolean>;
 }
 
 export async function closeDatabase({ writes, reads, counts }: Database): Promise<void> {

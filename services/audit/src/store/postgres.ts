@@ -62,5 +62,6 @@ export function openPostgres(url: string): Database {
         into,
       );
     },
+    isAmong: (column, values) => sql`${sql.ref(column)} = any(${values})`,
   };
 }

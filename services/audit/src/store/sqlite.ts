@@ -6,6 +6,7 @@ import {
   type Driver,
   Kysely,
   type QueryResult,
+  sql,
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
@@ -103,8 +104,10 @@ export async function openSqlite(path: string): Promise<Database> {
     async insert(into, table, rows, onConflict = '') {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
-      const sql = `insert into ${table} (${columns.join()}) values (${columns.map(() => '?').join()})`;
-      await into.executeQuery(CompiledQuery.raw(`${sql} ${onConflict}`, rows.map(Object.values)));
+      const text = `insert into ${table} (${columns.join()}) values (${columns.map(() => '?').join()})`;
+      await into.executeQuery(CompiledQuery.raw(`${text} ${onConflict}`, rows.map(Object.values)));
     },
+    isAmong: (column, values) =>
+      sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
   };
 }

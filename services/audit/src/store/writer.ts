@@ -20,7 +20,7 @@ export async function storeEntries(database: Database, entries: Entry[]): Promis
     const stored = await transaction
       .selectFrom('records')
       .select(['seq', 'id', 'time', 'outcome'])
-      .where('id', 'in', [...byId.keys()])
+      .where(database.isAmong('id', [...byId.keys()]))
       .execute();
     const superseded: number[] = [];
     for (const row of stored) {
@@ -28,7 +28,7 @@ export async function storeEntries(database: Database, entries: Entry[]): Promis
       if (entry && supersedes(entry.row, row)) superseded.push(row.seq);
       else byId.delete(row.id);
     }
-    await remove(transaction, superseded);
+    await remove(database, transaction, superseded);
 
     const news = [...byId.values()];
     const rows = news.map(({ row }, index) => Object.assign(row, { seq: before + index + 1 }));
@@ -52,13 +52,14 @@ export async function setAside({ writes }: Database, row: UnreadableRow): Promis
 }
 
 /** Deletes some of the oldest records before a time, and returns how many. */
-export function deleteBefore({ writes }: Database, time: number, limit: number): Promise<number> {
-  return writes.transaction().execute(async (transaction) => {
+export function deleteBefore(database: Database, time: number, limit: number): Promise<number> {
+  return database.writes.transaction().execute(async (transaction) => {
     await reserve(transaction, 0);
     await transaction.deleteFrom('unreadable').where('time', '<', time).execute();
     const old = transaction.selectFrom('records').select('seq').where('time', '<', time);
     const rows = await old.orderBy('time').limit(limit).execute();
     await remove(
+      database,
       transaction,
       rows.map(({ seq }) => seq),
     );
@@ -81,10 +82,10 @@ async function reserve(transaction: Sql, count: number): Promise<number> {
   return last - count;
 }
 
-async function remove(transaction: Sql, seqs: number[]): Promise<void> {
+async function remove(database: Database, transaction: Sql, seqs: number[]): Promise<void> {
   if (seqs.length === 0) return;
   await sql`delete from postings where (term, time, seq) in (
     select l.term, r.time, r.seq from records r cross join lineups l
-    where r.seq in (${sql.join(seqs)}) and l.id = r.lineup)`.execute(transaction);
-  await transaction.deleteFrom('records').where('seq', 'in', seqs).execute();
+    where ${database.isAmong('r.seq', seqs)} and l.id = r.lineup)`.execute(transaction);
+  await transaction.deleteFrom('records').where(database.isAmong('seq', seqs)).execute();
 }
