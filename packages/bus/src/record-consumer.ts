@@ -4,6 +4,7 @@ import type { Bus } from './connection.ts';
 import {
   type Backlog,
   CONSUMER,
+  dropConsumer,
   ensureStream,
   MESSAGE_BYTES,
   type StreamLimits,
@@ -46,9 +47,7 @@ export class RecordConsumer {
     while (!this.#signal.aborted) {
       const before = this.#problem;
       try {
-        for (const stream of Object.values(RECORD_STREAMS)) {
-          this.backlog.set(stream.name, await ensureStream(this.#bus, stream, limits));
-        }
+        for (const stream of Object.values(RECORD_STREAMS)) await this.#keep(stream, limits);
         this.#problem = undefined;
       } catch (error) {
         this.#problem = `the record streams cannot be used: ${messageOf(error)}`;
@@ -63,6 +62,21 @@ export class RecordConsumer {
     // Two loops a stream: one batch is fetched and read while the other is written.
     const loops = Object.values(RECORD_STREAMS).flatMap((stream) => [stream, stream]);
     await Promise.all(loops.map((stream) => this.#drain(stream, handle)));
+  }
+
+  /**
+   * A NATS node that restarts can keep messages that were acknowledged, and they would take up the
+   * stream's room for ever. They are read again, not purged, in case one was never stored.
+   */
+  async #keep(stream: RecordStream, limits: StreamLimits): Promise<void> {
+    const before = this.backlog.get(stream.name);
+    const now = await ensureStream(this.#bus, stream, limits);
+    this.backlog.set(stream.name, now);
+    // Seen once, it may only be on its way out.
+    if (!now.leftover || now.leftover !== before?.leftover) return;
+    this.#log.warn({ stream: stream.name }, 'NATS kept acknowledged records: reading them again');
+    await dropConsumer(this.#bus, stream);
+    this.backlog.set(stream.name, await ensureStream(this.#bus, stream, limits));
   }
 
   async #drain(stream: RecordStream, handle: BatchHandler): Promise<void> {

@@ -20,6 +20,8 @@ export interface Backlog {
   messages: number;
   bytes: number;
   limit: number;
+  /** The oldest message's sequence, if the consumer counts it as acknowledged. */
+  leftover: number | undefined;
 }
 
 export const CONSUMER = 'audit';
@@ -61,20 +63,28 @@ export async function ensureStream(
       ...limits,
     }));
 
-  if (!(await consumers.info(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND)))) {
-    await consumers.add(name, {
+  const { ack_floor } =
+    (await consumers.info(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND))) ??
+    (await consumers.add(name, {
       durable_name: CONSUMER,
       ack_policy: AckPolicy.Explicit,
       ack_wait: nanos(ACK_WAIT_MS),
       max_deliver: -1,
       max_ack_pending: 20_000,
-    });
-  }
+    }));
 
   // NATS drops messages to fit a smaller limit, so one waits until the backlog is well below it.
   const resize = config.max_bytes < bytes || (config.max_bytes > bytes && state.bytes < bytes / 2);
   if (resize || config.num_replicas !== replicas) {
     await streams.update(name, { ...limits, max_bytes: resize ? bytes : config.max_bytes });
   }
-  return { messages: state.messages, bytes: state.bytes, limit: config.max_bytes };
+  const { messages, first_seq } = state;
+  const leftover = messages > 0 && first_seq <= ack_floor.stream_seq ? first_seq : undefined;
+  return { messages, bytes: state.bytes, limit: config.max_bytes, leftover };
+}
+
+/** The stream keeps its messages, and the next consumer is given them all. */
+export async function dropConsumer(bus: Bus, { name }: RecordStream): Promise<void> {
+  const { consumers } = await managerOf(bus);
+  await consumers.delete(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND));
 }

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
+import { cp, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { pathOf, PODS } from '@pillion/kube';
-import { admission } from '../../support/records.ts';
+import { admission, ago } from '../../support/records.ts';
 import { eventually, outputOf, useSandbox } from '../../support/sandbox.ts';
 import { Trail } from '../../support/trail.ts';
 
@@ -141,6 +142,29 @@ test('the streams come back after NATS has lost its storage', async () => {
   const record = admission({ namespace: 'wiped' });
   await eventually(() => trail.publish([record]));
   await eventually(async () => expect(await trail.all({ namespace: 'wiped' })).toEqual([record]));
+});
+
+test('records that NATS keeps after their acknowledgement leave the stream, and are stored once', async () => {
+  const messages = sandbox.site.path('nats/jetstream/$G/streams/PILLION_ADMISSIONS/msgs');
+  const copy = sandbox.site.path('acknowledged');
+  const copyWithNatsStopped = async (from: string, to: string) => {
+    await sandbox.child('nats').stop();
+    await rm(to, { recursive: true, force: true });
+    await cp(from, to, { recursive: true });
+    await sandbox.child('nats').start();
+  };
+  const records = [1, 2, 3].map((at) => admission({ namespace: 'kept', time: ago(at * 1000) }));
+  await sandbox.service('audit').stop();
+  await trail.publish(records);
+  await copyWithNatsStopped(messages, copy);
+  await sandbox.service('audit').start();
+  await trail.untilDrained();
+
+  await sandbox.service('audit').stop();
+  await copyWithNatsStopped(copy, messages);
+  await sandbox.service('audit').start();
+  await trail.untilDrained();
+  expect(await trail.all({ namespace: 'kept' })).toEqual(records);
 });
 
 test('a revoked role stops lists, and a feed that is already open', async () => {
