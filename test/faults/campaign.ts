@@ -15,8 +15,6 @@ export interface Aftermath {
 
 /** Admission has resumed once this many pods in a row are stored. */
 const STEADY_RUN = 24;
-/** Under steady traffic, the streams are never quite empty. */
-const CAUGHT_UP = 50;
 
 /** Each fault in a seeded order, and again once all have had a turn, with how long it is to last. */
 export function schedule(faults: Fault[], count: number, seed: number): [Fault, number][] {
@@ -54,10 +52,7 @@ export async function suffer(
   const resumedMs = await untilSteady(traffic, performance.now());
 
   // The next fault must find everything whole, or it would be two faults.
-  for (const child of rig.sandbox.site.children.values()) await child.untilReady();
-  await eventually(async () => {
-    if ((await rig.trail.backlog()) > CAUGHT_UP) throw new Error('the audit service is behind');
-  });
+  await rig.untilWhole();
   const errors = traffic.since(began).flatMap(({ error }) => error ?? []);
   return { fault: fault.name, harmless: fault.harmless ?? false, errors, resumedMs };
 }

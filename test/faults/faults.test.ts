@@ -5,7 +5,7 @@ import { eventually } from '../support/eventually.ts';
 import { initNames, Tenant } from '../support/tenant.ts';
 import { schedule, suffer } from './campaign.ts';
 import { check, NO_VIOLATIONS } from './checker.ts';
-import { faultsOf } from './faults.ts';
+import { faultsOf, nodeName } from './faults.ts';
 import { Rig } from './rig.ts';
 import { Traffic } from './traffic.ts';
 
@@ -97,4 +97,13 @@ describe('with three NATS nodes', () => {
   const rig = useRig(3);
 
   test('nothing is lost under faults', () => losesNothing(rig, 1 / 6), RUN_TIMEOUT_MS);
+
+  test('killing the node that leads the admissions stream refuses no pod, and loses no record', async () => {
+    const [leader] = await rig.trail.leaders();
+    const kill = faultsOf(rig).find(({ name }) => name === `kill ${nodeName(leader)}`);
+    const checkTrail = await underTraffic(rig, async (traffic) => {
+      expect((await suffer(rig, traffic, kill, 2000)).errors).toEqual([]);
+    });
+    await eventually(async () => expect((await checkTrail()).violations).toEqual(NO_VIOLATIONS));
+  });
 });

@@ -16,6 +16,9 @@ export interface Fault {
 
 /** Where what is sent only to fill something goes. */
 const FILLER = 'filler';
+const NODES = ['nats', 'nats-2', 'nats-3'];
+
+export const nodeName = (node: string) => `NATS node ${NODES.indexOf(node) + 1} of 3`;
 
 function processFaults(name: string, children, harmless = false): Fault[] {
   const all = (action: string) => () => Promise.all(children.map((child) => child[action]()));
@@ -102,12 +105,8 @@ function fillSpool({ sandbox, replicas, links }: Rig): Fault {
 /** Every fault that this rig can suffer. */
 export function faultsOf(rig: Rig): Fault[] {
   const { sandbox, replicas, links, postgres, natsNodes } = rig;
-  if (natsNodes > 1) {
-    const names = ['nats', 'nats-2', 'nats-3'];
-    return names.flatMap((name, index) =>
-      processFaults(`NATS node ${index + 1} of 3`, [sandbox.child(name)]),
-    );
-  }
+  if (natsNodes > 1)
+    return NODES.flatMap((node) => processFaults(nodeName(node), [sandbox.child(node)]));
   return [
     ...Object.entries(replicas).flatMap(([service, both]) => [
       ...processFaults(`one ${service} replica`, both.slice(1), service !== 'admission'),

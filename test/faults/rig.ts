@@ -1,4 +1,5 @@
 import { kubeconfigFor, type Replica } from '@pillion/sandbox';
+import { eventually } from '../support/eventually.ts';
 import { Link } from '../support/link.ts';
 import { type Postgres, startPostgres } from '../support/postgres.ts';
 import { TestSandbox } from '../support/test-sandbox.ts';
@@ -7,6 +8,8 @@ import { Trail } from '../support/trail.ts';
 /** Small, so that they can be filled, and large enough that no other fault fills them. */
 const STREAM_BYTES = 4 * 2 ** 20;
 const SPOOL_BYTES = 2 ** 20;
+/** Under steady traffic, the streams are never quite empty. */
+const CAUGHT_UP = 50;
 
 const portOf = (url: string) => new URL(url).port;
 
@@ -65,6 +68,17 @@ export class Rig {
     await sandbox.pointWebhooksAt(`https://127.0.0.1:${balancer.port}`);
     await sandbox.untilReady();
     this.trail = new Trail(sandbox);
+    await this.untilWhole();
+  }
+
+  async untilWhole(): Promise<void> {
+    for (const child of this.sandbox.site.children.values()) await child.untilReady();
+    await eventually(async () => {
+      if ((await this.trail.backlog()) > CAUGHT_UP) throw new Error('the audit service is behind');
+      const [leader, standby] = await this.trail.leaders();
+      if (this.natsNodes > 1 && (!leader || !standby || leader === standby))
+        throw new Error('two nodes do not lead the admissions stream and its standby');
+    });
   }
 
   async stop(): Promise<void> {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { get, type IncomingMessage } from 'node:http';
 import type { AuditRecord } from '@pillion/api';
-import { Bus, publishRecord, RECORD_STREAMS } from '@pillion/bus';
+import { Bus, publishRecord, RECORD_STREAMS, STANDBY_STREAM } from '@pillion/bus';
 import { pathOf } from '@pillion/kube';
 import { createLog } from '@pillion/runtime';
 import { eventually } from './eventually.ts';
@@ -66,6 +66,13 @@ export class Trail {
       Object.values(RECORD_STREAMS).map(({ name }) => streams.info(name)),
     );
     return all.reduce((sum, { state }) => sum + state[unit], 0);
+  }
+
+  /** The NATS nodes that lead the admissions stream and its standby. */
+  async leaders(): Promise<string[]> {
+    const { streams } = await (await this.#connected()).connection.jetstreamManager();
+    const both = [RECORD_STREAMS.admissions, STANDBY_STREAM].map(({ name }) => streams.info(name));
+    return (await Promise.all(both)).map(({ cluster }) => cluster?.leader);
   }
 
   async untilDrained(timeoutMs?: number): Promise<void> {

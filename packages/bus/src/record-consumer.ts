@@ -2,14 +2,15 @@ import { createInbox, type Msg, nanos } from 'nats';
 import { type Log, messageOf, pause } from '@pillion/runtime';
 import type { Bus } from './connection.ts';
 import {
-  type Backlog,
+  changeLeader,
   CONSUMER,
   dropConsumer,
   ensureStream,
   MESSAGE_BYTES,
   type StreamLimits,
+  type StreamStatus,
 } from './record-streams.ts';
-import { RECORD_STREAMS, type RecordStream } from './subjects.ts';
+import { RECORD_STREAMS, type RecordStream, STANDBY_STREAM } from './subjects.ts';
 
 /** Resolves once the messages are safe. If it rejects, they are delivered again. */
 export type BatchHandler = (stream: string, messages: Uint8Array[]) => Promise<void>;
@@ -26,7 +27,7 @@ const CHECK_MS = 1000;
 /** Keeps the record streams in being, and hands over what is in them. */
 export class RecordConsumer {
   /** What waits in each stream that is known to exist. */
-  readonly backlog = new Map<string, Backlog>();
+  readonly backlog = new Map<string, StreamStatus>();
   readonly #bus: Bus;
   readonly #log: Log;
   readonly #signal: AbortSignal;
@@ -48,6 +49,7 @@ export class RecordConsumer {
       const before = this.#problem;
       try {
         for (const stream of Object.values(RECORD_STREAMS)) await this.#keep(stream, limits);
+        await this.#keepLeadersApart();
         this.#problem = undefined;
       } catch (error) {
         this.#problem = `the record streams cannot be used: ${messageOf(error)}`;
@@ -77,6 +79,13 @@ export class RecordConsumer {
     this.#log.warn({ stream: stream.name }, 'NATS kept acknowledged records: reading them again');
     await dropConsumer(this.#bus, stream);
     this.backlog.set(stream.name, await ensureStream(this.#bus, stream, limits));
+  }
+
+  async #keepLeadersApart(): Promise<void> {
+    const leaderOf = ({ name }: RecordStream): string | undefined => this.backlog.get(name)?.leader;
+    const leader = leaderOf(STANDBY_STREAM);
+    if (leader && leader === leaderOf(RECORD_STREAMS.admissions))
+      await changeLeader(this.#bus, STANDBY_STREAM);
   }
 
   async #drain(stream: RecordStream, handle: BatchHandler): Promise<void> {

@@ -9,6 +9,16 @@ export const openRecord = opener(recordSchema);
 
 const NO_RESPONDERS = '503';
 
+/** The stream said neither yes nor no, as when it has no leader. */
+export class SilentStreamError extends BusUnavailableError {}
+
+interface Publishing {
+  parent?: Parent;
+  timeoutMs: number;
+  /** By default, the one for its kind of record. */
+  stream?: RecordStream;
+}
+
 function streamOf(record: AuditRecord): RecordStream {
   if (record.type !== 'admission') return RECORD_STREAMS.changes;
   return record.outcome === 'refused' ? RECORD_STREAMS.refusals : RECORD_STREAMS.admissions;
@@ -18,14 +28,14 @@ function streamOf(record: AuditRecord): RecordStream {
 export async function publishRecord(
   bus: Bus,
   record: AuditRecord,
-  { parent, timeoutMs }: { parent?: Parent; timeoutMs: number },
+  { parent, timeoutMs, stream = streamOf(record) }: Publishing,
 ): Promise<void> {
-  const { name, subject } = streamOf(record);
+  const { name, subject } = stream;
   const reply = await bus.connection
     .request(subject, sealRecord(record, parent), { timeout: timeoutMs })
     .catch((cause: unknown) => {
       const problem = messageOf(cause) === NO_RESPONDERS ? 'is not there' : 'did not answer';
-      throw new BusUnavailableError(`the stream ${name} ${problem}`, { cause });
+      throw new SilentStreamError(`the stream ${name} ${problem}`, { cause });
     });
   // A full, clustered stream can acknowledge with sequence 0, having stored nothing.
   const { seq, error } = reply.json<{ seq?: number; error?: { description: string } }>();

@@ -16,12 +16,14 @@ export interface StreamLimits {
   replicas: number;
 }
 
-export interface Backlog {
+export interface StreamStatus {
   messages: number;
   bytes: number;
   limit: number;
   /** The oldest message's sequence, if the consumer counts it as acknowledged. */
   leftover: number | undefined;
+  /** The node that leads it, if another is ready to. */
+  leader: string | undefined;
 }
 
 export const CONSUMER = 'audit';
@@ -47,10 +49,10 @@ export async function ensureStream(
   bus: Bus,
   { name, subject }: RecordStream,
   { bytes, replicas }: StreamLimits,
-): Promise<Backlog> {
+): Promise<StreamStatus> {
   const { streams, consumers } = await managerOf(bus);
   const limits = { max_bytes: bytes, num_replicas: replicas };
-  const { config, state } =
+  const { config, state, cluster } =
     (await streams.info(name).catch(unless(STREAM_NOT_FOUND))) ??
     (await streams.add({
       name,
@@ -80,7 +82,12 @@ export async function ensureStream(
   }
   const { messages, first_seq } = state;
   const leftover = messages > 0 && first_seq <= ack_floor.stream_seq ? first_seq : undefined;
-  return { messages, bytes: state.bytes, limit: config.max_bytes, leftover };
+  const leader = cluster?.replicas?.some(({ current }) => current) ? cluster.leader : undefined;
+  return { messages, bytes: state.bytes, limit: config.max_bytes, leftover, leader };
+}
+
+export async function changeLeader(bus: Bus, { name }: RecordStream): Promise<void> {
+  await bus.connection.request(`$JS.API.STREAM.LEADER.STEPDOWN.${name}`, '', { timeout: 2000 });
 }
 
 /** The stream keeps its messages, and the next consumer is given them all. */

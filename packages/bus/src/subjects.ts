@@ -22,5 +22,11 @@ export const RECORD_STREAMS = {
   changes: { name: 'PILLION_CHANGES', subject: 'pillion.v1.records.changes' },
 } as const satisfies Record<string, RecordStream>;
 
+/**
+ * Takes admissions while their own stream elects a leader, which lasts up to ten seconds.
+ * The audit service keeps the leaders of the two on different nodes.
+ */
+export const STANDBY_STREAM: RecordStream = RECORD_STREAMS.refusals;
+
 /** The key-value bucket in which policy replicas note what they have already recorded. */
 export const LEDGER_BUCKET = 'PILLION_LEDGER';

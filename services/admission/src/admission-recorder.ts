@@ -1,6 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import type { AuditRecord } from '@pillion/api';
-import { type Bus, BusUnavailableError, publishRecord } from '@pillion/bus';
+import {
+  type Bus,
+  BusUnavailableError,
+  publishRecord,
+  SilentStreamError,
+  STANDBY_STREAM,
+} from '@pillion/bus';
 import { type Refusal, refuse } from '@pillion/engine';
 import { inSpan, type Span } from '@pillion/runtime';
 import { nextTurn } from './next-turn.ts';
@@ -31,11 +37,7 @@ export class AdmissionRecorder {
     await nextTurn();
     for (;;) {
       try {
-        const timeoutMs = Math.max(
-          Math.min(ATTEMPT_MS, Math.ceil(deadline - performance.now())),
-          1,
-        );
-        await publishRecord(this.#bus, record, { parent, timeoutMs });
+        await this.#attempt(record, parent, deadline);
         this.#isDown = false;
         return undefined;
       } catch (error) {
@@ -50,6 +52,18 @@ export class AdmissionRecorder {
         }
         await setTimeout(RETRY_MS);
       }
+    }
+  }
+
+  async #attempt(record: AuditRecord, parent: Span, deadline: number): Promise<void> {
+    const timeLeft = (): number =>
+      Math.max(Math.min(ATTEMPT_MS, Math.ceil(deadline - performance.now())), 1);
+    try {
+      await publishRecord(this.#bus, record, { parent, timeoutMs: timeLeft() });
+    } catch (error) {
+      if (!(error instanceof SilentStreamError)) throw error;
+      const standby = { parent, timeoutMs: timeLeft(), stream: STANDBY_STREAM };
+      await publishRecord(this.#bus, record, standby).catch(() => Promise.reject(error));
     }
   }
 }
