@@ -4,11 +4,11 @@ import type { Bus } from './connection.ts';
 import {
   changeLeader,
   CONSUMER,
-  dropConsumer,
   ensureStream,
   MESSAGE_BYTES,
   type StreamLimits,
   type StreamStatus,
+  sweepLeftovers,
 } from './record-streams.ts';
 import { RECORD_STREAMS, type RecordStream, STANDBY_STREAM } from './subjects.ts';
 
@@ -23,6 +23,7 @@ const LINGER_MS = 100;
 const EXPIRY_GRACE_MS = 20;
 const RETRY_MS = 500;
 const CHECK_MS = 1000;
+const SWEEP_MS = 5000;
 
 /** Keeps the record streams in being, and hands over what is in them. */
 export class RecordConsumer {
@@ -48,7 +49,9 @@ export class RecordConsumer {
     while (!this.#signal.aborted) {
       const before = this.#problem;
       try {
-        for (const stream of Object.values(RECORD_STREAMS)) await this.#keep(stream, limits);
+        for (const stream of Object.values(RECORD_STREAMS)) {
+          this.backlog.set(stream.name, await ensureStream(this.#bus, stream, limits));
+        }
         await this.#keepLeadersApart();
         this.#problem = undefined;
       } catch (error) {
@@ -61,24 +64,13 @@ export class RecordConsumer {
 
   /** Runs until the signal. */
   async consume(handle: BatchHandler): Promise<void> {
-    // Two loops a stream: one batch is fetched and read while the other is written.
-    const loops = Object.values(RECORD_STREAMS).flatMap((stream) => [stream, stream]);
-    await Promise.all(loops.map((stream) => this.#drain(stream, handle)));
-  }
-
-  /**
-   * A NATS node that restarts can keep messages that were acknowledged, and they would take up the
-   * stream's room for ever. They are read again, not purged, in case one was never stored.
-   */
-  async #keep(stream: RecordStream, limits: StreamLimits): Promise<void> {
-    const before = this.backlog.get(stream.name);
-    const now = await ensureStream(this.#bus, stream, limits);
-    this.backlog.set(stream.name, now);
-    // Seen once, it may only be on its way out.
-    if (!now.leftover || now.leftover !== before?.leftover) return;
-    this.#log.warn({ stream: stream.name }, 'NATS kept acknowledged records: reading them again');
-    await dropConsumer(this.#bus, stream);
-    this.backlog.set(stream.name, await ensureStream(this.#bus, stream, limits));
+    const loops = Object.values(RECORD_STREAMS).flatMap((stream) => [
+      // Twice: one batch is fetched and read while the other is written.
+      this.#drain(stream, handle),
+      this.#drain(stream, handle),
+      this.#sweep(stream, handle),
+    ]);
+    await Promise.all(loops);
   }
 
   async #keepLeadersApart(): Promise<void> {
@@ -104,6 +96,17 @@ export class RecordConsumer {
         this.#log.debug({ stream: stream.name, problem: messageOf(error) }, 'will pull again');
         await pause(RETRY_MS, this.#signal);
       }
+    }
+  }
+
+  async #sweep(stream: RecordStream, handle: BatchHandler): Promise<void> {
+    while (!this.#signal.aborted) {
+      try {
+        await sweepLeftovers(this.#bus, stream, (message) => handle(stream.name, [message]));
+      } catch (error) {
+        this.#log.debug({ stream: stream.name, problem: messageOf(error) }, 'will sweep again');
+      }
+      await pause(SWEEP_MS, this.#signal);
     }
   }
 

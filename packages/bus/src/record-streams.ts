@@ -20,8 +20,6 @@ export interface StreamStatus {
   messages: number;
   bytes: number;
   limit: number;
-  /** The oldest message's sequence, if the consumer counts it as acknowledged. */
-  leftover: number | undefined;
   /** The node that leads it, if another is ready to. */
   leader: string | undefined;
 }
@@ -65,33 +63,44 @@ export async function ensureStream(
       ...limits,
     }));
 
-  const { ack_floor } =
-    (await consumers.info(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND))) ??
-    (await consumers.add(name, {
+  if (!(await consumers.info(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND)))) {
+    await consumers.add(name, {
       durable_name: CONSUMER,
       ack_policy: AckPolicy.Explicit,
       ack_wait: nanos(ACK_WAIT_MS),
       max_deliver: -1,
       max_ack_pending: 20_000,
-    }));
+    });
+  }
 
   // NATS drops messages to fit a smaller limit, so one waits until the backlog is well below it.
   const resize = config.max_bytes < bytes || (config.max_bytes > bytes && state.bytes < bytes / 2);
   if (resize || config.num_replicas !== replicas) {
     await streams.update(name, { ...limits, max_bytes: resize ? bytes : config.max_bytes });
   }
-  const { messages, first_seq } = state;
-  const leftover = messages > 0 && first_seq <= ack_floor.stream_seq ? first_seq : undefined;
   const leader = cluster?.replicas?.some(({ current }) => current) ? cluster.leader : undefined;
-  return { messages, bytes: state.bytes, limit: config.max_bytes, leftover, leader };
+  return { messages: state.messages, bytes: state.bytes, limit: config.max_bytes, leader };
 }
 
 export async function changeLeader(bus: Bus, { name }: RecordStream): Promise<void> {
   await bus.connection.request(`$JS.API.STREAM.LEADER.STEPDOWN.${name}`, '', { timeout: 2000 });
 }
 
-/** The stream keeps its messages, and the next consumer is given them all. */
-export async function dropConsumer(bus: Bus, { name }: RecordStream): Promise<void> {
-  const { consumers } = await managerOf(bus);
-  await consumers.delete(name, CONSUMER).catch(unless(CONSUMER_NOT_FOUND));
+/**
+ * A NATS node that restarts can keep messages that were acknowledged, which would take up the
+ * stream's room for ever. Each is stored again before it is deleted, in case it never was.
+ */
+export async function sweepLeftovers(
+  bus: Bus,
+  { name }: RecordStream,
+  store: (message: Uint8Array) => Promise<void>,
+): Promise<void> {
+  const { streams, consumers } = await managerOf(bus);
+  const acknowledged = (await consumers.info(name, CONSUMER)).ack_floor.stream_seq;
+  for (;;) {
+    const { messages, first_seq: seq } = (await streams.info(name)).state;
+    if (messages === 0 || seq > acknowledged) return;
+    await store((await streams.getMessage(name, { seq })).data);
+    await streams.deleteMessage(name, seq, false);
+  }
 }
