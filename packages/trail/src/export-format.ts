@@ -1,7 +1,7 @@
 // A trail as a sequence of lines: a header, each checkpoint with its records, and an end.
 // `verify` reads a database in this form too, so a file and a database are judged alike.
 import * as z from 'zod';
-import { POD_STATES } from '@pillion/api';
+import { type AuditRecord, POD_STATES } from '@pillion/api';
 import { type Checkpoint, checkpointSchema, sealSchema } from './checkpoint.ts';
 import type { SealedLifetime } from './items.ts';
 
@@ -31,6 +31,8 @@ export interface RecordLine {
   seq: number;
   /** The record as JSON, which is what a checkpoint has the digest of. */
   body: string;
+  /** Only a file has it, which had to be parsed anyway. */
+  record?: AuditRecord;
   lifetime?: SealedLifetime;
   /** Why the columns by which it is found disagree with it. Only a database has those. */
   fault?: string;
@@ -46,7 +48,7 @@ export class DamagedExportError extends Error {
 const lineSchema = z.union([
   z.strictObject({
     seq: z.int().positive(),
-    record: z.custom<object>((value) => typeof value === 'object' && value !== null),
+    record: z.custom<AuditRecord>((value) => typeof value === 'object' && value !== null),
     lifetime: z.tuple([z.enum(POD_STATES), z.int().nullable(), z.int().nullable()]).optional(),
   }),
   z.strictObject({ checkpoint: checkpointSchema }),
@@ -68,7 +70,8 @@ function parseLine(text: string, isFirst: boolean): Line | string {
     const line = lineSchema.parse(json);
     if (isFirst !== 'pillionTrail' in line) throw new Error('the header is out of place');
     if (!('seq' in line)) return line;
-    return { seq: line.seq, body: JSON.stringify(line.record), lifetime: line.lifetime };
+    const { seq, record, lifetime } = line;
+    return { seq, body: JSON.stringify(record), record, lifetime };
   } catch {
     if (!isFirst) return 'is damaged or cut off';
     return laterHeader.safeParse(json).success

@@ -24,10 +24,19 @@ export function formatItems(items: Item[]): string {
 }
 
 /** Text that is not a list of items gives none. Its digest then shows the damage. */
-export function parseItems(text: string): Item[] {
+function parseItems(text: string): Item[] {
   try {
     return (JSON.parse(`[${text.slice(0, -1)}]`) as Item[]).filter(Array.isArray);
   } catch {
     return [];
   }
+}
+
+const parsed = new WeakMap<object, Item[]>();
+
+/** A checkpoint's reader and its verifier both need them, and they are parsed once. */
+export function itemsOf(checkpoint: { readonly items: string }): readonly Item[] {
+  const items = parsed.get(checkpoint) ?? parseItems(checkpoint.items);
+  parsed.set(checkpoint, items);
+  return items;
 }

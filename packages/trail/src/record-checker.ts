@@ -1,5 +1,5 @@
 import type { RecordLine } from './export-format.ts';
-import { digestOfRecord, type Item } from './items.ts';
+import { digestOfRecord, type Item, type SealedLifetime } from './items.ts';
 import type { Finding } from './answers.ts';
 
 interface Place {
@@ -7,6 +7,8 @@ interface Place {
   seq: number;
   time: number;
 }
+
+type ItemOf<Kind> = Extract<Item, [Kind, ...unknown[]]>;
 
 /** Far more than the pods of any cluster. Past it, the trail is damaged beyond listing. */
 const MOST_PENDING = 1_000_000;
@@ -24,21 +26,19 @@ export class RecordChecker {
   readonly #expiredBefore: number;
   readonly #report: (finding: Finding) => void;
   #checkpoint = 0;
-  #items: Item[] = [];
-  readonly #expected = new Map<number, { time: number; digest: string }>();
+  #items: readonly Item[] = [];
+  readonly #expected = new Map<number, ItemOf<'record'>>();
   readonly #missing = new Map<number, Place>();
-  readonly #lifetimes = new Map<number, Place & { lifetime: string }>();
+  readonly #lifetimes = new Map<number, Place & { lifetime: SealedLifetime }>();
 
   constructor(expiredBefore: number, report: (finding: Finding) => void) {
     this.#expiredBefore = expiredBefore;
     this.#report = report;
   }
 
-  beginCheckpoint(number: number, items: Item[]): void {
+  beginCheckpoint(number: number, items: readonly Item[]): void {
     [this.#checkpoint, this.#items] = [number, items];
-    for (const [kind, seq, time, digest] of items) {
-      if (kind === 'record') this.#expected.set(seq, { time, digest });
-    }
+    for (const item of items) if (item[0] === 'record') this.#expected.set(item[1], item);
   }
 
   addRecord({ seq, body, lifetime, fault }: RecordLine): void {
@@ -49,16 +49,18 @@ export class RecordChecker {
       return this.#report({ code: 'RecordAdded', seq, message });
     }
     this.#expected.delete(seq);
-    const place = { checkpoint: this.#checkpoint, seq, time: expected.time };
-    this.oldest = Math.min(this.oldest ?? Infinity, expected.time);
-    const problem = digestOfRecord(body) === expected.digest ? fault : 'is not what was sealed';
-    if (problem) this.#reportAt(place, 'RecordChanged', `(${idIn(body)}) ${problem}`);
-    if (lifetime) this.#lifetimes.set(seq, { ...place, lifetime: lifetime.join() });
+    const [, , time, digest] = expected;
+    const checkpoint = this.#checkpoint;
+    this.oldest = Math.min(this.oldest ?? Infinity, time);
+    const problem = digestOfRecord(body) === digest ? fault : 'is not what was sealed';
+    if (problem)
+      this.#reportAt({ checkpoint, seq, time }, 'RecordChanged', `(${idIn(body)}) ${problem}`);
+    if (lifetime) this.#lifetimes.set(seq, { checkpoint, seq, time, lifetime });
   }
 
   endCheckpoint(): void {
     const checkpoint = this.#checkpoint;
-    for (const [seq, { time }] of this.#expected) {
+    for (const [, seq, time] of this.#expected.values()) {
       if (time >= this.#expiredBefore) this.#missing.set(seq, { checkpoint, seq, time });
     }
     for (const item of this.#items) this.#explain(item);
@@ -76,7 +78,7 @@ export class RecordChecker {
     this.#lifetimes.clear();
   }
 
-  #explain([kind, seq, time, ...lifetime]: Item): void {
+  #explain([kind, seq, time, state, ended, until]: Item): void {
     const place = { checkpoint: this.#checkpoint, seq, time };
     const mayBeGone = time < this.#expiredBefore;
     if (kind === 'superseded' && !this.#missing.delete(seq) && !mayBeGone) {
@@ -85,7 +87,9 @@ export class RecordChecker {
     if (kind !== 'lifetime' || this.#missing.has(seq)) return;
     // A lifetime never returns to an earlier value, so only its last item can match.
     const found = this.#lifetimes.get(seq);
-    if (found?.lifetime === lifetime.join()) this.#lifetimes.delete(seq);
+    const stored = found?.lifetime;
+    if (stored?.[0] === state && stored[1] === ended && stored[2] === until)
+      this.#lifetimes.delete(seq);
     else if (!found && !mayBeGone) this.#reportState(place);
   }
 

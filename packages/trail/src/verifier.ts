@@ -1,6 +1,6 @@
 import { type Checkpoint, hasSeal, isWhole, type Seal, signedTextOf } from './checkpoint.ts';
 import { type Header, type Line, signedHeaderOf } from './export-format.ts';
-import { type Item, parseItems } from './items.ts';
+import { type Item, itemsOf } from './items.ts';
 import type { Keyring } from './keyring.ts';
 import { RecordChecker } from './record-checker.ts';
 import type { Finding, Progress, Verdict } from './answers.ts';
@@ -124,7 +124,7 @@ export class Verifier {
       );
     }
 
-    const items = parseItems(checkpoint.items);
+    const items = itemsOf(checkpoint);
     for (const item of items) this.#note(item);
     this.#records?.beginCheckpoint(number, items);
     this.#first ??= number;

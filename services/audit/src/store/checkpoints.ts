@@ -27,7 +27,8 @@ export async function checkpointsFrom(
 }
 
 export async function saveCheckpoint(into: Sql, checkpoint: Checkpoint): Promise<void> {
-  const items = deflateSync(checkpoint.items, { level: 1 });
+  // The next level takes twice the time, and saves nothing.
+  const items = deflateSync(checkpoint.items, { level: 5 });
   const { length, digest, signed, key, signature } = checkpoint;
   await into
     .insertInto('checkpoints')

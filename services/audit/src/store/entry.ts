@@ -3,11 +3,13 @@
 import { type AuditRecord, columnsWith, indexKey } from '@pillion/api';
 import type { EntryRow } from './sql/tables.ts';
 
-export type Fields = Record<string, unknown>;
+type Fields = Record<string, unknown>;
 export type Columns = Omit<EntryRow, 'seq' | 'template' | 'rest'>;
 
 const COLUMNS = columnsWith('sql');
-const OWN_FIELDS = ['id', 'time', 'namespace', 'pod', 'workload', 'traceId'];
+const ADMITTED_FIELDS = ['id', 'time', 'namespace', 'pod', 'workload', 'traceId'];
+/** An admitted pod's message follows from its policies. Any other may name anything. */
+const OWN_FIELDS = [...ADMITTED_FIELDS, 'message'];
 /** Entries are read hundreds at a time, so a record with more of its own is all template. */
 const LONGEST_REST = 2000;
 
@@ -47,8 +49,7 @@ export function split(record: AuditRecord): {
   const usual = usualFields(row);
   const template: Fields = { ...record };
   const unusual: Fields = {};
-  // An admitted pod's message follows from its policies. Any other may name anything.
-  for (const field of isAdmitted(record) ? OWN_FIELDS : [...OWN_FIELDS, 'message']) {
+  for (const field of isAdmitted(record) ? ADMITTED_FIELDS : OWN_FIELDS) {
     const value = template[field];
     if (value === undefined) continue;
     const isUsual =
@@ -64,9 +65,38 @@ export function split(record: AuditRecord): {
   };
 }
 
-export function join(row: Columns & Pick<EntryRow, 'rest'>, template: Fields): AuditRecord {
-  const own = Object.assign(usualFields(row), row.rest ? (JSON.parse(row.rest) as Fields) : {});
-  const record = { ...template };
-  for (const field in own) if (record[field] === null) record[field] = own[field];
-  return record as AuditRecord;
+export interface Joined {
+  record: AuditRecord;
+  /** Its JSON, of which only what is its own had to be written anew. */
+  body: string;
+}
+
+/** A template, ready to be joined with its entries. */
+export class Template {
+  readonly #fields: Fields;
+  /** Its JSON, cut at each field that is a record's own. */
+  readonly #holes: { before: string; field: string }[] = [];
+  readonly #end: string;
+
+  constructor(body: string) {
+    this.#fields = JSON.parse(body) as Fields;
+    let text = '{';
+    for (const [index, [field, value]] of Object.entries(this.#fields).entries()) {
+      text += `${index > 0 ? ',' : ''}${JSON.stringify(field)}:`;
+      const isHole = value === null && OWN_FIELDS.includes(field);
+      if (isHole) this.#holes.push({ before: text, field });
+      text = isHole ? '' : text + JSON.stringify(value);
+    }
+    this.#end = `${text}}`;
+  }
+
+  join(row: Columns & Pick<EntryRow, 'rest'>): Joined {
+    const own = usualFields(row);
+    if (row.rest) Object.assign(own, JSON.parse(row.rest));
+    const record = { ...this.#fields };
+    let body = '';
+    for (const { before, field } of this.#holes)
+      body += before + JSON.stringify((record[field] = own[field] ?? null));
+    return { record: record as AuditRecord, body: body + this.#end };
+  }
 }

@@ -28,6 +28,12 @@ const SLICE = 125;
 const FEW_LANES = 6;
 const PAGE_CHARACTERS = 2 * 1024 * 1024;
 
+function withLifetime(body: string, { state, ended }: Row): string {
+  if (!state) return body;
+  const endedAt = ended === null ? undefined : new Date(ended).toJSON();
+  return `${body.slice(0, -1)},${JSON.stringify({ state, endedAt }).slice(1)}`;
+}
+
 async function find(database: Database, connection: Sql, query: Fragment): Promise<Found[]> {
   // SQLite can be interrupted only until it gives its first row.
   const { rows } =
@@ -35,13 +41,10 @@ async function find(database: Database, connection: Sql, query: Fragment): Promi
   const templates = new Templates(database, connection);
   await templates.prefetch(rows);
   return rows.map((row) => {
-    const { time, seq, namespace, state, ended } = row;
+    const { time, seq, namespace } = row;
     async function fetch(): Promise<StoredRecord | undefined> {
-      const record = await templates.recordOf(row);
-      const lifetime = state && { state, endedAt: ended === null ? undefined : new Date(ended) };
-      return (
-        record && { time, seq, namespace, body: JSON.stringify(Object.assign(record, lifetime)) }
-      );
+      const joined = await templates.join(row);
+      return joined && { time, seq, namespace, body: withLifetime(joined.body, row) };
     }
     return { time, seq, fetch };
   });

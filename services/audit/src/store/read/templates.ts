@@ -1,19 +1,18 @@
 import { sql } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import type { AuditRecord } from '@pillion/api';
-import { type Fields, join } from '../entry.ts';
+import { type Joined, Template } from '../entry.ts';
 import type { Database, Sql } from '../sql/database.ts';
 import type { EntryRow } from '../sql/tables.ts';
 
 /** Larger ones are read one by one, to keep memory bounded. */
 const SMALL_BYTES = 4096;
-const CACHE_BYTES = 8 * 1024 * 1024;
+const CACHE_BYTES = 16 * 1024 * 1024;
 
 /** The templates that one request needs. None is kept longer, so none can go stale. */
 export class Templates {
   readonly #database: Database;
   readonly #from: Sql;
-  readonly #cache = new LRUCache<number, Fields>({ maxSize: CACHE_BYTES });
+  readonly #cache = new LRUCache<number, Template>({ maxSize: CACHE_BYTES });
 
   constructor(database: Database, from: Sql) {
     this.#database = database;
@@ -29,20 +28,20 @@ export class Templates {
     );
   }
 
-  cached(id: number): Fields | undefined {
+  cached(id: number): Template | undefined {
     return this.#cache.get(id);
   }
 
-  async load(id: number): Promise<Fields | undefined> {
-    await this.#fetch([id], CACHE_BYTES);
+  async load(id: number): Promise<Template | undefined> {
+    await this.#fetch([id], CACHE_BYTES / 2);
     return this.cached(id);
   }
 
   /** Gives nothing for a record that was deleted meanwhile, or spoilt by an edit, which `verify` names. */
-  async recordOf(row: EntryRow): Promise<AuditRecord | undefined> {
+  async join(row: EntryRow): Promise<Joined | undefined> {
     const template = this.cached(row.template) ?? (await this.load(row.template));
     try {
-      return template && join(row, template);
+      return template?.join(row);
     } catch (error) {
       if (error instanceof SyntaxError) return undefined;
       throw error;
@@ -59,7 +58,7 @@ export class Templates {
       .execute();
     for (const { id, body } of found) {
       try {
-        this.#cache.set(id, JSON.parse(body) as Fields, { size: body.length });
+        this.#cache.set(id, new Template(body), { size: 2 * body.length });
       } catch {
         // Only an edit of the database can cause this, and `verify` names it.
       }

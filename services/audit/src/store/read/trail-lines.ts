@@ -1,116 +1,27 @@
 // Reads the whole trail as of one moment, as the lines that `verify` judges and `export` writes.
-import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
-import type { AuditRecord } from '@pillion/api';
 import {
+  type Checkpoint,
   EXPORT_VERSION,
+  itemsOf,
   type Line,
-  parseItems,
   type RecordLine,
   type Seal,
   sealOf,
   signedHeaderOf,
 } from '@pillion/trail';
 import { checkpointsFrom, newestCheckpoint } from '../checkpoints.ts';
-import { type Columns, columnsOf, type Fields, join } from '../entry.ts';
-import { spanOf } from '../spans.ts';
-import type { Database, Fragment, Sql } from '../sql/database.ts';
-import type { EntryRow, LifetimeRow, TermRow } from '../sql/tables.ts';
-import { termsOf } from '../terms.ts';
+import type { Sql } from '../sql/database.ts';
 import { readProgress, type Store } from '../write/change.ts';
-import { ENTRIES } from './query-plan.ts';
-import { Templates } from './templates.ts';
+import { RecordReader, type Row } from './record-lines.ts';
 
-type Row = EntryRow &
-  Pick<LifetimeRow, 'ended' | 'until' | 'span'> & {
-    state: LifetimeRow['state'] | null;
-    began: number;
-  };
 /** Sequence numbers from one to another, both included. */
 type Run = [first: number, last: number];
 
-const CHECKPOINTS_AT_ONCE = 16;
+const CHECKPOINTS_AT_ONCE = 32;
 const ROWS_AT_ONCE = 1000;
-const CHUNK_CHARACTERS = 1024 * 1024;
-
-/** Names a column that no longer says what the record does, and so would hide it from a search. */
-function faultOf(row: Row, record: AuditRecord): string | undefined {
-  const columns = columnsOf(record);
-  for (const name in columns) {
-    if (columns[name as keyof Columns] !== row[name as keyof Columns]) return `has a wrong ${name}`;
-  }
-  const isFiled =
-    !row.state || (row.began === row.time && row.span === spanOf(row.state, row.time, row.until));
-  return isFiled ? undefined : 'has a wrong time or span in lifetimes';
-}
-
-class RecordReader {
-  count = 0;
-  readonly #from: Sql;
-  readonly #templates: Templates;
-  /** For each template that is in the cache, what is wrong with its terms. */
-  readonly #termFaults = new WeakMap<Fields, string | undefined>();
-
-  constructor(database: Database, from: Sql) {
-    this.#from = from;
-    this.#templates = new Templates(database, from);
-  }
-
-  async rows(where: Fragment): Promise<Row[]> {
-    const { rows } = await sql<Row>`
-      select r.*, l.state, l.ended, l.until, l.span, l.time as began from ${ENTRIES}
-      where ${where} order by r.seq`.execute(this.#from);
-    return rows;
-  }
-
-  /** Gives them a megabyte at a time. */
-  async *lines(rows: Row[]): AsyncGenerator<RecordLine[]> {
-    await this.#templates.prefetch(rows);
-    let [lines, characters] = [[] as RecordLine[], 0];
-    for (const row of rows) {
-      const { seq, state, ended, until } = row;
-      const template =
-        this.#templates.cached(row.template) ?? (await this.#templates.load(row.template));
-      const line: RecordLine = {
-        seq,
-        body: '',
-        lifetime: state ? [state, ended, until] : undefined,
-      };
-      try {
-        const record = join(row, template ?? { id: null });
-        line.body = JSON.stringify(record);
-        if (template && !this.#termFaults.has(template))
-          this.#termFaults.set(template, await this.#checkTerms(row.template, record));
-        line.fault = faultOf(row, record) ?? (template && this.#termFaults.get(template));
-      } catch (error) {
-        // An edited row may be no record at all. The verifier says so, since its digest differs.
-        if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
-        line.body ||= JSON.stringify({ id: row.id });
-        line.fault = 'cannot be read';
-      }
-      lines.push(line);
-      if ((characters += line.body.length) < CHUNK_CHARACTERS) continue;
-      yield lines;
-      [lines, characters] = [[], 0];
-    }
-    this.count += rows.length;
-    yield lines;
-  }
-
-  async #checkTerms(id: number, record: AuditRecord): Promise<string | undefined> {
-    const namesOf = (terms: TermRow[]): string[] =>
-      terms.map(({ field, value, alias }) => `${field} ${alias} ${value}`).sort();
-    const wanted = namesOf(termsOf(record, id));
-    const stored = await this.#from
-      .selectFrom('terms')
-      .selectAll()
-      .where('template', '=', id)
-      .execute();
-    return isDeepStrictEqual(namesOf(stored), wanted)
-      ? undefined
-      : `has wrong terms for its template ${id}`;
-  }
-}
+/** Of checkpoints' items, which list at most some two thousand records. */
+const BATCH_CHARACTERS = 64 * 1024;
 
 function addToRuns(runs: Run[], seq: number): void {
   // A migration's records and new ones take turns, so either of two runs may grow.
@@ -142,6 +53,41 @@ async function* unlisted(
   }
 }
 
+async function* batchesOf(from: Sql): AsyncGenerator<Checkpoint[]> {
+  let [batch, characters] = [[] as Checkpoint[], 0];
+  let next: number | undefined = Number.MIN_SAFE_INTEGER;
+  while (next !== undefined) {
+    const checkpoints = await checkpointsFrom(from, next, CHECKPOINTS_AT_ONCE + 1);
+    next = checkpoints.splice(CHECKPOINTS_AT_ONCE)[0]?.number;
+    for (const checkpoint of checkpoints) {
+      batch.push(checkpoint);
+      if ((characters += checkpoint.items.length) < BATCH_CHARACTERS) continue;
+      yield batch;
+      [batch, characters] = [[], 0];
+    }
+  }
+  yield batch;
+}
+
+const seqsIn = (checkpoint: Checkpoint): number[] =>
+  itemsOf(checkpoint)
+    .filter((item) => item[0] === 'record' && Number.isSafeInteger(item[1]))
+    .map((item) => item[1]);
+
+async function* withRecords(
+  reader: RecordReader,
+  checkpoints: Checkpoint[],
+  rows: Row[],
+): AsyncGenerator<Line[]> {
+  const bySeq = new Map<number, Row>();
+  for (const row of rows) bySeq.set(row.seq, row);
+  for (const checkpoint of checkpoints) {
+    yield [{ checkpoint }];
+    const found = seqsIn(checkpoint).map((seq) => bySeq.get(seq));
+    yield* reader.lines(found.filter((row) => row !== undefined));
+  }
+}
+
 async function* linesOf(store: Store, from: Sql, anchor: Seal | undefined): AsyncGenerator<Line[]> {
   const { database } = store;
   const head = await newestCheckpoint(from);
@@ -158,27 +104,17 @@ async function* linesOf(store: Store, from: Sql, anchor: Seal | undefined): Asyn
 
   const reader = new RecordReader(database, from);
   const listed: Run[] = [];
-  let next: number | undefined = Number.MIN_SAFE_INTEGER;
-  while (next !== undefined) {
-    const checkpoints = await checkpointsFrom(from, next, CHECKPOINTS_AT_ONCE + 1);
-    next = checkpoints.splice(CHECKPOINTS_AT_ONCE)[0]?.number;
-    const fetch = (index: number): Promise<Row[]> => {
-      const items = parseItems(checkpoints[index]?.items ?? '');
-      const seqs = items.flatMap(([kind, seq]) =>
-        kind === 'record' && Number.isSafeInteger(seq) ? seq : [],
-      );
-      for (const seq of seqs) addToRuns(listed, seq);
-      return seqs.length > 0 ? reader.rows(database.isAmong('r.seq', seqs)) : Promise.resolve([]);
-    };
-    let coming = fetch(0);
-    for (const [index, checkpoint] of checkpoints.entries()) {
-      const rows = await coming;
-      // The database reads the next while these are judged. Its failure is met at the `await`.
-      (coming = fetch(index + 1)).catch(() => undefined);
-      yield [{ checkpoint }];
-      yield* reader.lines(rows);
-    }
+  let earlier: AsyncIterable<Line[]> | Line[][] = [];
+  for await (const checkpoints of batchesOf(from)) {
+    const seqs = checkpoints.flatMap(seqsIn);
+    for (const seq of seqs) addToRuns(listed, seq);
+    // The database reads these while the earlier are judged. Its failure is met at the `await`.
+    const rows = reader.rows(database.isAmong('r.seq', seqs));
+    rows.catch(() => undefined);
+    yield* earlier;
+    earlier = withRecords(reader, checkpoints, await rows);
   }
+  yield* earlier;
   yield* unlisted(reader, from, listed);
   yield [{ end: true }];
 }

@@ -74,7 +74,7 @@ async function find(database: Database, from: Sql, source: Fragment): Promise<Fo
       .selectAll()
       .where('seq', '=', seq)
       .executeTakeFirst();
-    return moved && JSON.stringify(await new Templates(database, from).recordOf(moved));
+    return moved && (await new Templates(database, from).join(moved))?.body;
   }
   return rows.map((row) => ({
     ...row,

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { isGenuine, isWhole, parseItems } from '@pillion/trail';
+import { type Checkpoint, isGenuine, isWhole, itemsOf } from '@pillion/trail';
 import { checkpointsFrom } from '../checkpoints.ts';
 import type { Change } from './change.ts';
 import { deleteEntries } from './entries.ts';
@@ -13,14 +13,14 @@ const CHECKPOINTS_AT_ONCE = 16;
  */
 async function pruneCheckpoints({ sql, store }: Change, before: number): Promise<number> {
   const oldest = await checkpointsFrom(sql, 0, CHECKPOINTS_AT_ONCE);
-  const isSpent = (items: string): boolean =>
-    parseItems(items).every(([kind, first, time]) => {
+  const isSpent = (checkpoint: Checkpoint): boolean =>
+    itemsOf(checkpoint).every(([kind, first, time]) => {
       return kind === 'expired' || (kind === 'restored' ? first : time) < before;
     });
   const stays = oldest.find(
     (each, index) =>
       oldest[index + 1]?.previous !== each.digest ||
-      !isSpent(each.items) ||
+      !isSpent(each) ||
       !(each.key ? isGenuine(each, store.keyring()) : isWhole(each)),
   );
   if (!stays || stays === oldest[0]) return 0;

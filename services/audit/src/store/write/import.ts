@@ -3,7 +3,7 @@ import {
   type Header,
   type Imported,
   type Line,
-  parseItems,
+  itemsOf,
   type RecordLine,
   type Verdict,
   type Verifier,
@@ -44,9 +44,7 @@ const LINES_AT_ONCE = 1000;
 const CHARACTERS_AT_ONCE = 4 * 1024 * 1024;
 
 const recordsIn = (lines: Line[]): (RecordLine & { record: AuditRecord })[] =>
-  lines.flatMap((line) =>
-    'seq' in line ? { ...line, record: JSON.parse(line.body) as AuditRecord } : [],
-  );
+  lines.filter((line): line is RecordLine & { record: AuditRecord } => 'record' in line);
 
 /** Into an empty database: everything as it was, so that the same checkpoints prove it. */
 const copy: Loader = async (change, lines) => {
@@ -57,7 +55,7 @@ const copy: Loader = async (change, lines) => {
       await change.advance({ expired_before: line.pillionTrail.expiredBefore });
     if (!('checkpoint' in line)) continue;
     await saveCheckpoint(sql, line.checkpoint);
-    for (const [kind, seq] of parseItems(line.checkpoint.items))
+    for (const [kind, seq] of itemsOf(line.checkpoint))
       if (kind === 'record') lastSeq = Math.max(lastSeq, seq);
   }
   await sql.updateTable('arrivals').set({ last: lastSeq }).execute();

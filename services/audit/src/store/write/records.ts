@@ -46,7 +46,7 @@ export async function storeRecords(change: Change, incoming: Incoming[]): Promis
   await templates.prefetch(stored);
   const superseded = [];
   for (const row of stored) {
-    const [record, other] = [byId.get(row.id)?.record, await templates.recordOf(row)];
+    const [record, other] = [byId.get(row.id)?.record, (await templates.join(row))?.record];
     if (record && other && supersedes(record, other)) superseded.push(row);
     else byId.delete(row.id);
   }

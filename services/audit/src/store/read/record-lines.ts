@@ -1,0 +1,101 @@
+// Reads entries as the lines of an export, and checks the columns and terms by which they are found.
+import { isDeepStrictEqual } from 'node:util';
+import { sql } from 'kysely';
+import type { AuditRecord } from '@pillion/api';
+import type { RecordLine } from '@pillion/trail';
+import { type Columns, columnsOf, type Template } from '../entry.ts';
+import { spanOf } from '../spans.ts';
+import type { Database, Fragment, Sql } from '../sql/database.ts';
+import type { EntryRow, LifetimeRow, TermRow } from '../sql/tables.ts';
+import { termsOf } from '../terms.ts';
+import { ENTRIES } from './query-plan.ts';
+import { Templates } from './templates.ts';
+
+export type Row = EntryRow &
+  Pick<LifetimeRow, 'ended' | 'until' | 'span'> & {
+    state: LifetimeRow['state'] | null;
+    began: number;
+  };
+
+const CHUNK_CHARACTERS = 1024 * 1024;
+
+/** Names a column that no longer says what the record does, and so would hide it from a search. */
+function faultOf(row: Row, record: AuditRecord): string | undefined {
+  const columns = columnsOf(record);
+  for (const name in columns) {
+    if (columns[name as keyof Columns] !== row[name as keyof Columns]) return `has a wrong ${name}`;
+  }
+  const isFiled =
+    !row.state || (row.began === row.time && row.span === spanOf(row.state, row.time, row.until));
+  return isFiled ? undefined : 'has a wrong time or span in lifetimes';
+}
+
+export class RecordReader {
+  count = 0;
+  readonly #from: Sql;
+  readonly #templates: Templates;
+  /** For each template that is in the cache, what is wrong with its terms. */
+  readonly #termFaults = new WeakMap<Template, string | undefined>();
+
+  constructor(database: Database, from: Sql) {
+    this.#from = from;
+    this.#templates = new Templates(database, from);
+  }
+
+  async rows(where: Fragment): Promise<Row[]> {
+    const { rows } = await sql<Row>`
+      select r.*, l.state, l.ended, l.until, l.span, l.time as began from ${ENTRIES}
+      where ${where} order by r.seq`.execute(this.#from);
+    return rows;
+  }
+
+  /** Gives them a megabyte at a time. */
+  async *lines(rows: Row[]): AsyncGenerator<RecordLine[]> {
+    await this.#templates.prefetch(rows);
+    let [lines, characters] = [[] as RecordLine[], 0];
+    for (const row of rows) {
+      const { seq, state, ended, until } = row;
+      const template =
+        this.#templates.cached(row.template) ?? (await this.#templates.load(row.template));
+      const line: RecordLine = {
+        seq,
+        body: '',
+        lifetime: state ? [state, ended, until] : undefined,
+      };
+      try {
+        if (!template) throw new TypeError('its template is gone');
+        const { record, body } = template.join(row);
+        line.body = body;
+        if (!this.#termFaults.has(template))
+          this.#termFaults.set(template, await this.#checkTerms(row.template, record));
+        line.fault = faultOf(row, record) ?? this.#termFaults.get(template);
+      } catch (error) {
+        // An edited row may be no record at all. The verifier says so, since its digest differs.
+        if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
+        line.body ||= JSON.stringify({ id: row.id });
+        line.fault = 'cannot be read';
+      }
+      lines.push(line);
+      if ((characters += line.body.length) < CHUNK_CHARACTERS) continue;
+      yield lines;
+      [lines, characters] = [[], 0];
+    }
+    this.count += rows.length;
+    yield lines;
+  }
+
+  async #checkTerms(id: number, record: AuditRecord): Promise<string | undefined> {
+    const namesOf = (terms: TermRow[]): string[] =>
+      terms.map(({ field, value, alias }) => `${field} ${alias} ${value}`).sort();
+    const wanted = namesOf(termsOf(record, id));
+    const stored = await this.#from
+      .selectFrom('terms')
+      .selectAll()
+      .where('template', '=', id)
+      .execute();
+    return isDeepStrictEqual(namesOf(stored), wanted)
+      ? undefined
+      : `has wrong terms for its template ${id}`;
+  }
+}
+
