@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { NAMESPACES, pathOf, PODS } from '@pillion/kube';
 import { callsDuring } from '../support/reviews.ts';
+import { kubernetesHas, testWith } from '../support/kubernetes-features.ts';
 import { eventually, useSandbox } from '../support/sandbox.ts';
 import { container, initNames, podWith, statusOf, Tenant } from '../support/tenant.ts';
 
@@ -127,7 +128,7 @@ describe('a pod in a labelled namespace', () => {
     expect([readinessProbe.httpGet.port, envFrom]).toEqual([8080, undefined]);
   });
 
-  test('cannot be resized past the maxResources of a Required policy', async () => {
+  testWith('resize')('cannot be resized past the maxResources of a Required policy', async () => {
     const tenant = await tenantWith({
       activation: 'Required',
       sidecars: [container('proxy', { resources: { limits: { cpu: '100m' } } })],
@@ -250,7 +251,10 @@ describe('what the author wrote', () => {
       '--profile=general',
     ];
     const { stderr } = await sandbox.kubectl(debug);
-    expect(stderr).toContain(`the pod's init container "proxy" was replaced`);
+    // A copy that keeps its status annotation is a restored pod, and needs no warning.
+    expect(stderr.includes(`the pod's init container "proxy" was replaced`)).toBe(
+      kubernetesHas('debugCopiesDropAnnotations'),
+    );
     const copy = (await tenant.pods()).find(({ metadata }) => metadata.name === 'copy');
     expect(initNames(copy)).toEqual(['proxy', 'only-one']);
     expect(copy.spec.volumes.filter(({ name }) => name === 'vone')).toHaveLength(1);
@@ -284,18 +288,18 @@ describe('what the author wrote', () => {
     });
   });
 
+  const cramped = {
+    resources: { requests: { cpu: '1' } },
+    containers: [container('app', { resources: { requests: { cpu: '2' } } })],
+  };
   test.each([
     ['no containers', { containers: [] }],
     ['a port of 99999', { containers: [container('app', { ports: [{ containerPort: 99_999 }] })] }],
     ['a nameless container', { containers: [{ image: 'app' }] }],
     ['an init container with no image', { initContainers: [{ name: 'setup' }] }],
-    [
-      'too little room for its own containers',
-      {
-        resources: { requests: { cpu: '1' } },
-        containers: [container('app', { resources: { requests: { cpu: '2' } } })],
-      },
-    ],
+    ...(kubernetesHas('podLevelResources')
+      ? [['too little room for its own containers', cramped]]
+      : []),
   ])("with %s, gets the API server's own error", async (_, spec) => {
     const errorIn = async (tenant) => {
       const error = await tenant.create(podWith(spec, { name: 'web' })).catch((caught) => caught);
@@ -325,49 +329,57 @@ describe('what the author wrote', () => {
     );
   });
 
-  test('as pod-level resources must leave room, and is told the numbers', async () => {
-    const requests = (cpu) => ({ resources: { requests: { cpu } } });
-    const tenant = await tenantWith({ sidecars: [container('proxy', requests('200m'))] });
-    const create = (cpu) =>
-      tenant.create(podWith({ ...requests(cpu), containers: [container('app', requests('0.9'))] }));
-    expect(initNames(await create('1100m'))).toEqual(['proxy']);
-    await expect(create('1')).rejects.toThrow(
-      /InvalidRequest: .* request 1100m of cpu, and spec.resources.requests.cpu is 1;/,
-    );
-  });
-
-  test('as a pod-level limit alone gets the request that it would with the sidecar written in', async () => {
-    const requests = (cpu) => ({ resources: { requests: { cpu } } });
-    const sidecar = container('proxy', requests('100m'));
-    const tenant = await tenantWith({ sidecars: [sidecar] });
-    const pod = (resources, spec = {}) =>
-      podWith(
-        { resources, containers: [container('app', requests('200m'))], ...spec },
-        { name: 'web' },
+  testWith('podLevelResources')(
+    'as pod-level resources must leave room, and is told the numbers',
+    async () => {
+      const requests = (cpu) => ({ resources: { requests: { cpu } } });
+      const tenant = await tenantWith({ sidecars: [container('proxy', requests('200m'))] });
+      const create = (cpu) =>
+        tenant.create(
+          podWith({ ...requests(cpu), containers: [container('app', requests('0.9'))] }),
+        );
+      expect(initNames(await create('1100m'))).toEqual(['proxy']);
+      await expect(create('1')).rejects.toThrow(
+        /InvalidRequest: .* request 1100m of cpu, and spec.resources.requests.cpu is 1;/,
       );
-    const limits = { cpu: '1' };
-    const byHand = pod({ limits }, { initContainers: [{ ...sidecar, restartPolicy: 'Always' }] });
-    const { spec } = await (await Tenant.create(sandbox, { optIn: false })).dryRun(byHand);
-    expect(spec.resources).toEqual({ limits, requests: { cpu: '300m' } });
-    expect((await tenant.dryRun(pod({ limits }))).spec.resources).toEqual(spec.resources);
+    },
+  );
 
-    await expect(tenant.dryRun(pod({ limits: { cpu: '250m' } }))).rejects.toThrow(
-      /InvalidRequest: .* 300m of cpu, and spec.resources.limits.cpu is 250m;/,
-    );
-    await expect(tenant.dryRun(pod({ limits, requests: { cpu: '250m' } }))).rejects.toThrow(
-      'spec.resources.requests.cpu is 250m;',
-    );
-    for (const flags of [[], ['--server-side']]) {
-      const apply = (stdin) =>
-        sandbox.kubectl(['apply', '-n', tenant.name, '--dry-run=server', '-f', '-', ...flags], {
-          stdin,
-        });
-      expect(await apply(pod({ limits }))).toMatchObject({ code: 0 });
-      expect((await apply(pod({ limits, requests: { cpu: '200m' } }))).stderr).toContain(
-        'spec.resources.requests.cpu is 200m;',
+  testWith('podLevelResources')(
+    'as a pod-level limit alone gets the request that it would with the sidecar written in',
+    async () => {
+      const requests = (cpu) => ({ resources: { requests: { cpu } } });
+      const sidecar = container('proxy', requests('100m'));
+      const tenant = await tenantWith({ sidecars: [sidecar] });
+      const pod = (resources, spec = {}) =>
+        podWith(
+          { resources, containers: [container('app', requests('200m'))], ...spec },
+          { name: 'web' },
+        );
+      const limits = { cpu: '1' };
+      const byHand = pod({ limits }, { initContainers: [{ ...sidecar, restartPolicy: 'Always' }] });
+      const { spec } = await (await Tenant.create(sandbox, { optIn: false })).dryRun(byHand);
+      expect(spec.resources).toEqual({ limits, requests: { cpu: '300m' } });
+      expect((await tenant.dryRun(pod({ limits }))).spec.resources).toEqual(spec.resources);
+
+      await expect(tenant.dryRun(pod({ limits: { cpu: '250m' } }))).rejects.toThrow(
+        /InvalidRequest: .* 300m of cpu, and spec.resources.limits.cpu is 250m;/,
       );
-    }
-  });
+      await expect(tenant.dryRun(pod({ limits, requests: { cpu: '250m' } }))).rejects.toThrow(
+        'spec.resources.requests.cpu is 250m;',
+      );
+      for (const flags of [[], ['--server-side']]) {
+        const apply = (stdin) =>
+          sandbox.kubectl(['apply', '-n', tenant.name, '--dry-run=server', '-f', '-', ...flags], {
+            stdin,
+          });
+        expect(await apply(pod({ limits }))).toMatchObject({ code: 0 });
+        expect((await apply(pod({ limits, requests: { cpu: '200m' } }))).stderr).toContain(
+          'spec.resources.requests.cpu is 200m;',
+        );
+      }
+    },
+  );
 
   test('may mount the same host directory at the same path, however it is named and spelt', async () => {
     const volume = (name, path) => ({ name, hostPath: { path } });

@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { KEYS } from '@pillion/api';
 import { KubeClient, pathOf, PODS } from '@pillion/kube';
 import { FLEET_USER, kubeconfigFor } from '@pillion/sandbox';
+import { kubernetesHas, testWith } from '../support/kubernetes-features.ts';
 import { eventually, useSandbox } from '../support/sandbox.ts';
 
 // No service runs: the API server alone keeps these rules.
@@ -95,7 +96,7 @@ describe("the fleet's account", () => {
   test.each([
     ['the annotation', annotations({ [KEYS.locked]: null }), '', 'cannot be changed or removed'],
     ['a file', annotations({ [file]: 'other' }), '', 'is a file of a Required policy'],
-    ['a ceiling', grown, '/resize', 'cannot grow past'],
+    ...(kubernetesHas('resize') ? [['a ceiling', grown, '/resize', 'cannot grow past']] : []),
   ])('is held to %s like any other', async (_, patch, subresource, message) => {
     const resources = { requests: { cpu: '1' } };
     const edit = await createPod({ as: FLEET_USER, locked: `proxy,${file}`, resources });
@@ -113,7 +114,7 @@ describe('resizing', () => {
     return edit({ spec: { initContainers: [{ name, resources: wanted }] } }, '/resize');
   };
 
-  test.each([
+  testWith('resize').each([
     ['proxy', { limits: { cpu: '1001m' } }],
     ['proxy', { requests: { cpu: '0' }, limits: { cpu: '0' } }],
     ['proxy', { requests: { memory: '1025Mi' } }],
@@ -124,7 +125,7 @@ describe('resizing', () => {
     );
   });
 
-  test.each([
+  testWith('resize').each([
     ['proxy', { requests: { cpu: '1' }, limits: { cpu: '1' } }],
     ['agent', { requests: { memory: '512Mi' } }],
     ['prox', { limits: { cpu: '8' } }],

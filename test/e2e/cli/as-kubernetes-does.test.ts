@@ -4,6 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import { compilePolicy, inject, PolicySet, revisionOf } from '@pillion/engine';
 import { pathOf, PODS, policyResource } from '@pillion/kube';
 import { parseSources, policiesIn } from '@pillion/manifests';
+import { kubernetesHas } from '../../support/kubernetes-features.ts';
 import { outputOf, useSandbox } from '../../support/sandbox.ts';
 import { BAD_POLICIES, type BadPolicy, GOOD_SPECS } from './bad-policies.ts';
 import { apiServersAnswers, NO_VALUE, pillionsAnswer } from './cel-answers.ts';
@@ -56,8 +57,10 @@ test('an expression has the value that the API server gives it', async () => {
       ours: pillionsAnswer(expression),
     }))
     .filter(({ theirs, ours }) => theirs !== ours);
-  expect(differences).toEqual([]);
-  expect(expressions.filter((_, at) => answers[at] === NO_VALUE)).toEqual(FAILING);
+  const unanswered = expressions.filter((_, at) => answers[at] === NO_VALUE);
+  if (kubernetesHas('everyCelLibrary')) expect([differences, unanswered]).toEqual([[], FAILING]);
+  expect(differences.filter(({ theirs }) => theirs !== NO_VALUE)).toEqual([]);
+  expect(unanswered.length).toBeLessThan(expressions.length / 2);
 });
 
 test("explain --policy shows what the file changes from the cluster's revision", async () => {
@@ -111,6 +114,11 @@ describe('an expression in any text field', () => {
   // Neither a container's or volume's name nor an enumeration or a quantity can hold one.
   const isFixed = (path) =>
     /^(sidecars|volumes),0,name$|type$|accessModes|storage$/.test(path.join());
+  // An earlier API server is stricter with env names than Pillion, and drops fields that it lacks.
+  const isJudgedOtherwise = (path) =>
+    (!kubernetesHas('relaxedEnvNames') && /env,\d+,name$|prefix$/.test(path.join())) ||
+    (!kubernetesHas('resize') && path.includes('resizePolicy')) ||
+    (!kubernetesHas('recursiveReadOnly') && path.includes('recursiveReadOnly'));
   function withValue(spec, path, value) {
     const copy = JSON.parse(JSON.stringify(spec));
     path.slice(0, -1).reduce((node, key) => node[key], copy)[path.at(-1)] = value;
@@ -145,7 +153,9 @@ describe('an expression in any text field', () => {
     let tried = 0;
     for (const spec of SAMPLE_SPECS) {
       expect(await errorFor(injected(spec).pod)).toBeUndefined();
-      for (const path of pathsOfText(spec).filter((each) => !isFixed(each))) {
+      for (const path of pathsOfText(spec).filter(
+        (each) => !isFixed(each) && !isJudgedOtherwise(each),
+      )) {
         await Promise.all(
           VALUES.map(async (value) => {
             tried++;
