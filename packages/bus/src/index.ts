@@ -14,6 +14,7 @@ export {
   type PolicyReply,
   type PolicyRequest,
   REPLY_BYTES,
+  REUSE_MS,
 } from './policy-messages.ts';
 export * from './policy-responder.ts';
 export * from './policy-write-attempts.ts';

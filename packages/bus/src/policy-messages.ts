@@ -14,6 +14,8 @@ export const MOST_NAMES = 64;
 export const REPLY_BYTES = 768 * 1024;
 /** As many members as are sure to fit in a reply. */
 export const MEMBERS_PAGE = 1500;
+/** How long a lookup's answer serves, from when it was asked for. A watch lags by about as much. */
+export const REUSE_MS = 50;
 
 const schemas = {
   /** Which policies, now? They come as sets, whose ids are hashes of their members. */
@@ -30,6 +32,8 @@ const schemas = {
         sets: z.array(z.string()),
         // Only if a policy in the sets reads it.
         serviceAccount: z.object({ labels: stringMap, annotations: stringMap }).optional(),
+        // Unless the API server had to be asked, as it must be again for the next pod.
+        isReusable: z.boolean().optional(),
       }),
       // A replica that does not know `overQuota` takes this for a failure, and refuses the pod too.
       z.object({ overQuota: z.literal(true), problem: z.string() }),

@@ -26,7 +26,7 @@ export function createHandlers(replica: string, parts: HandlerParts): PolicyHand
     async lookup(request) {
       const problem = cache.quotas.whyOver(request.namespace);
       if (problem) return { overQuota: true, problem };
-      const { namespace, sets } = await lookUp(sources, request);
+      const { namespace, sets, isLive } = await lookUp(sources, request);
       const { name, labels, annotations } = namespace;
       const needsAccount = sets.some(({ readsServiceAccount }) => readsServiceAccount);
       return {
@@ -34,6 +34,7 @@ export function createHandlers(replica: string, parts: HandlerParts): PolicyHand
         namespace: { name, labels, annotations },
         sets: served.offer(sets),
         serviceAccount: needsAccount ? await lookUpAccount(sources, request) : undefined,
+        isReusable: !isLive && !needsAccount,
       };
     },
     members: (request) => served.members(request),

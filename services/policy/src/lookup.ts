@@ -26,6 +26,8 @@ import type { ServiceAccountCache } from './service-accounts.ts';
 export interface LookupResult {
   namespace: NamespaceInfo;
   sets: NamedSet[];
+  /** The cache would not do. */
+  isLive?: boolean;
 }
 
 export interface Sources {
@@ -84,7 +86,7 @@ async function lookUpLive(
     if (found.length === 0) break;
     late.push(...found);
   }
-  return { namespace, sets: late.length > 0 ? [...sets, nameSet(late)] : sets };
+  return { namespace, sets: late.length > 0 ? [...sets, nameSet(late)] : sets, isLive: true };
 }
 
 /**

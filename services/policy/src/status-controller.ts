@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Condition, PolicyStatus } from '@pillion/api';
+import { REUSE_MS } from '@pillion/bus';
 import {
   hasCode,
   keyOf,
   type KubeClient,
   pathOf,
   policyResource,
+  type ReconcileResult,
   splitKey,
   WorkQueue,
 } from '@pillion/kube';
@@ -63,6 +65,8 @@ export function runStatusController(parts: StatusParts, signal: AbortSignal): vo
   const enqueue = (policies: CachedPolicy[]): void =>
     policies.forEach(({ metadata }) => queue.add(keyOf(metadata)));
   const announced = new WeakSet<Revision>();
+  /** When admission stops using answers from before a policy's change. */
+  const inUseAt = new WeakMap<CachedPolicy, number>();
 
   async function readinessOf(policy: Revision): Promise<Readiness> {
     const conflicts = await scheduler.run(policy.namespace, conflictsOf(cache, policy));
@@ -75,7 +79,7 @@ export function runStatusController(parts: StatusParts, signal: AbortSignal): vo
     return blocker ? notReady('PolicyConflict', describeConflict(policy, blocker)) : VALID;
   }
 
-  async function reconcile(key: string): Promise<void> {
+  async function reconcile(key: string): Promise<ReconcileResult | void> {
     const stale = whyStale();
     if (stale) throw new Error(stale);
     const policy = cache.policy(splitKey(key));
@@ -86,6 +90,8 @@ export function runStatusController(parts: StatusParts, signal: AbortSignal): vo
       : policy.loaded && (await readinessOf(policy.loaded));
     const status = readiness && statusWith(policy, readiness);
     if (!status || (isDeepStrictEqual(status, policy.status) && !policy.hasOrphanedRollout)) return;
+    const requeueAfterMs = (inUseAt.get(policy) ?? 0) - performance.now();
+    if (requeueAfterMs > 0) return { requeueAfterMs };
 
     const path = `${pathOf(policyResource(policy.kind), policy.metadata)}/status`;
     const patch = {
@@ -99,7 +105,10 @@ export function runStatusController(parts: StatusParts, signal: AbortSignal): vo
   }
 
   cache.onPolicyChange(({ key, before, after }) => {
-    if (after) queue.add(keyOf(key));
+    if (after) {
+      inUseAt.set(after, performance.now() + REUSE_MS);
+      queue.add(keyOf(key));
+    }
     const isSame = before?.revision === after?.revision;
     if (isSame && before?.hold?.stable === after?.hold?.stable) return;
     const { namespace } = key;

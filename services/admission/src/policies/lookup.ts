@@ -11,6 +11,7 @@ import {
   MOST_NAMES,
   type PolicyClient,
   type PolicyRequest,
+  REUSE_MS,
 } from '@pillion/bus';
 import { PolicySet, type Refusal, refuse } from '@pillion/engine';
 import { type FairScheduler, inSpan, type Span } from '@pillion/runtime';
@@ -38,31 +39,36 @@ function unavailable({ message }: BusUnavailableError): Refusal {
   );
 }
 
-/** Asks "which policies, now?" for every review. */
+/** Asks "which policies, now?" for every review, or once for those of a burst. */
 export class PolicyLookup {
   readonly #client: PolicyClient;
   readonly #cache: PolicyCache;
   readonly #unsent = new Map<string, Promise<NamespacePolicies | Refusal>>();
+  readonly #recent = new Map<string, { found: NamespacePolicies; until: number }>();
 
   constructor(client: PolicyClient, scheduler: FairScheduler) {
     this.#client = client;
     this.#cache = new PolicyCache(client, scheduler);
   }
 
-  /** Reviews of one turn share a lookup, but never one that was sent before they came. */
+  /** Reviews of one turn share a lookup, and so do those that follow within `REUSE_MS`. */
   policiesFor(namespace: string, pod: Pod, parent: Span): Promise<NamespacePolicies | Refusal> {
     const include = readNames(pod.metadata?.annotations?.[KEYS.include])
       .filter((name) => name.length <= 253)
       .slice(0, MOST_NAMES);
     const serviceAccount = String(serviceAccountNameOf(pod)).slice(0, 253);
     const key = JSON.stringify([namespace, serviceAccount, include]);
+    const recent = this.#recent.get(key);
+    // A busy event loop runs timers late, so the clock decides.
+    if (recent && performance.now() < recent.until) return Promise.resolve(recent.found);
+
     let lookup = this.#unsent.get(key);
     if (!lookup) {
       lookup = Promise.resolve().then(() => {
         this.#unsent.delete(key);
         const options = { parent, kind: 'CLIENT' } as const;
         return inSpan('look up policies', options, (span) =>
-          this.#lookUp({ namespace, include, serviceAccount }, span),
+          this.#lookUp(key, { namespace, include, serviceAccount }, span),
         );
       });
       this.#unsent.set(key, lookup);
@@ -70,11 +76,22 @@ export class PolicyLookup {
     return lookup;
   }
 
+  #remember(key: string, found: NamespacePolicies, until: number): void {
+    const recent = { found, until };
+    this.#recent.set(key, recent);
+    setTimeout(
+      () => this.#recent.get(key) === recent && this.#recent.delete(key),
+      REUSE_MS,
+    ).unref();
+  }
+
   async #lookUp(
+    key: string,
     request: PolicyRequest<'lookup'>,
     parent: Span,
   ): Promise<NamespacePolicies | Refusal> {
-    const deadline = performance.now() + LOOKUP_MS;
+    const began = performance.now();
+    const deadline = began + LOOKUP_MS;
     for (;;) {
       let reply;
       try {
@@ -86,7 +103,9 @@ export class PolicyLookup {
           parts.push(await this.#cache.get({ set, replica, parent, deadline }));
         const policies = new PolicySet([], parts);
         if (policies.readsServiceAccount && !serviceAccount) return NO_ACCOUNTS;
-        return { namespace, policies, serviceAccount };
+        const found = { namespace, policies, serviceAccount };
+        if (reply.isReusable) this.#remember(key, found, began + REUSE_MS);
+        return found;
       } catch (error) {
         if (!(error instanceof BusUnavailableError)) throw error;
         // If it is the fetch that failed, another replica may name the sets and supply them.
