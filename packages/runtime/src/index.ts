@@ -1,5 +1,6 @@
 export type { Meter } from '@opentelemetry/api';
 export * from './fair-scheduler.ts';
+export { followFiles } from './follow-files.ts';
 export { type AddGauge, gaugesOf } from './gauge.ts';
 export { listen } from './listen.ts';
 export { createLog, type Log, messageOf } from './log.ts';

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
+import { followFiles } from './follow-files.ts';
 import { type Log, messageOf } from './log.ts';
 import { SettingsError } from './settings.ts';
 
@@ -12,9 +13,6 @@ interface Paths {
   tlsCertFile: string;
   tlsKeyFile: string;
 }
-
-/** By polling, since a mounted Secret changes by a swap of links that a file watch misses. */
-const POLL_MS = 1000;
 
 export function readKeyPair({ tlsCertFile, tlsKeyFile }: Paths): KeyPair {
   try {
@@ -34,17 +32,13 @@ export function followKeyPair(
   use: (pair: KeyPair) => void,
   log: Log,
 ): void {
-  let isReported = false;
-  setInterval(() => {
-    try {
-      const next = readKeyPair(paths);
-      isReported = false;
-      if (next.cert === current.cert) return;
-      use((current = next));
-      log.info('loaded a new certificate');
-    } catch (error) {
-      if (!isReported) log.warn({ problem: messageOf(error) }, 'keeping the old certificate');
-      isReported = true;
-    }
-  }, POLL_MS).unref();
+  function load(): void {
+    const next = readKeyPair(paths);
+    if (next.cert === current.cert) return;
+    use((current = next));
+    log.info('loaded a new certificate');
+  }
+  followFiles([paths.tlsCertFile, paths.tlsKeyFile], load, (error) =>
+    log.warn({ problem: messageOf(error) }, 'keeping the old certificate'),
+  );
 }

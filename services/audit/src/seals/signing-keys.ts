@@ -1,9 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { type Log, messageOf, SettingsError } from '@pillion/runtime';
+import { followFiles, type Log, messageOf, SettingsError } from '@pillion/runtime';
 import { Keyring } from '@pillion/trail';
-
-/** By polling, since a mounted Secret changes by a swap of links that a file watch misses. */
-const POLL_MS = 1000;
 
 function read(path: string): Keyring {
   try {
@@ -23,17 +20,14 @@ export function followSigningKeys(path: string | undefined, log: Log): () => Key
     return () => none;
   }
   let keyring = read(path);
-  let problem: string | undefined;
-  setInterval(() => {
-    try {
-      const next = read(path);
-      if (next.signerId !== keyring.signerId)
-        log.info({ key: next.signerId }, 'loaded a new signing key');
-      [keyring, problem] = [next, undefined];
-    } catch (error) {
-      if (!problem) log.warn({ problem: messageOf(error) }, 'keeping the old signing key');
-      problem = messageOf(error);
-    }
-  }, POLL_MS).unref();
+  const load = (): void => {
+    const next = read(path);
+    if (next.signerId !== keyring.signerId)
+      log.info({ key: next.signerId }, 'loaded a new signing key');
+    keyring = next;
+  };
+  followFiles([path], load, (error) =>
+    log.warn({ problem: messageOf(error) }, 'keeping the old signing key'),
+  );
   return () => keyring;
 }
