@@ -51,11 +51,21 @@ class FleetController {
 
   constructor(private readonly parts: ControllerParts) {
     const { cluster, log, signal } = parts;
-    const queue = new WorkQueue(
-      (key) => (key === RECOUNT ? this.#census.refresh() : this.#reconcile(key)),
+    // A reconcile counts too. Were that to queue another at once, none would end while pods keep coming.
+    const recounted = new Set<string>();
+    const recount = async (): Promise<void> => {
+      await this.#census.refresh();
+      for (const key of recounted) queue.add(key);
+      recounted.clear();
+    };
+    const queue: WorkQueue = new WorkQueue(
+      (key) => (key === RECOUNT ? recount() : this.#reconcile(key)),
       { task: 'reconcile a policy', log, signal },
     );
-    this.#census = new Census(cluster, ({ object }) => queue.add(keyOf(object.metadata)));
+    this.#census = new Census(cluster, ({ object }) => {
+      recounted.add(keyOf(object.metadata));
+      queue.addAfter(RECOUNT, GATHER_MS);
+    });
     this.#updater = new Updater({ ...parts, census: this.#census });
     this.#steps = new StepRecorder(parts, (key) => queue.addAfter(key, WRITE_INTERVAL_MS));
     cluster.on('change', () => queue.addAfter(RECOUNT, GATHER_MS));
@@ -77,11 +87,14 @@ class FleetController {
     // The watch has yet to bring our own write.
     if (last && last.over === object.metadata.resourceVersion) return;
 
+    const waitMs = (last?.at ?? -Infinity) + WRITE_INTERVAL_MS - performance.now();
+    const hasOnlyCounts = !object.spec.rollout && !object.status?.rollout;
+    if (hasOnlyCounts && waitMs > 0) return { requeueAfterMs: waitMs };
+
     await this.#census.refresh();
     const decision = await this.#decide(policy);
     if (cluster.policy(object.metadata) !== policy) return;
     const status = statusWith(object, this.#census.countsOf(policy), decision?.status);
-    const waitMs = (last?.at ?? -Infinity) + WRITE_INTERVAL_MS - performance.now();
     const isChanged = !isDeepStrictEqual(status, object.status);
     const isPutOff = isChanged && waitMs > 0 && !differsInSubstance(object.status, status);
     if (isChanged && !isPutOff && !(await this.#write(object, status))) return;

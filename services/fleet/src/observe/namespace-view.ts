@@ -81,8 +81,10 @@ export class NamespaceView {
       for (const { specimen, troubles } of pods) {
         const { states } = this.#judge(specimen, served, controller);
         for (const [title, state] of Object.entries(states)) add(title, COUNTED_AS[state]);
-        const failing = troubles.flatMap(({ stuck, policy }) => (stuck ? policy : []));
-        for (const title of new Set(failing)) add(title, 'failing');
+        if (troubles.length > 0) {
+          const failing = troubles.flatMap(({ stuck, policy }) => (stuck ? policy : []));
+          for (const title of new Set(failing)) add(title, 'failing');
+        }
         yield;
       }
     }
@@ -147,8 +149,9 @@ export class NamespaceView {
   }
 
   #workload({ kind, name }: { kind: string; name: string }): Workload {
-    const workload = this.#workloads.get(`${kind}/${name}`) ?? { kind, name, pods: [] };
-    this.#workloads.set(`${kind}/${name}`, workload);
+    const key = `${kind}/${name}`;
+    let workload = this.#workloads.get(key);
+    if (!workload) this.#workloads.set(key, (workload = { kind, name, pods: [] }));
     return workload;
   }
 

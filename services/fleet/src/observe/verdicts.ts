@@ -91,7 +91,9 @@ export class Verdicts {
       known.serviceAccount === given.serviceAccount &&
       known.template === given.template;
     if (!known || !isValid) this.#known.set(specimen, (known = { ...given, byId: new Map() }));
-    const verdict = known.byId.get(policies.id) ?? judgeSafely(specimen, policies, given);
+    const kept = known.byId.get(policies.id);
+    if (kept && known.byId.size === 1) return kept;
+    const verdict = kept ?? judgeSafely(specimen, policies, given);
     // The one that was used longest ago comes first.
     known.byId.delete(policies.id);
     known.byId.set(policies.id, verdict);
