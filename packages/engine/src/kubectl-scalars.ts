@@ -29,6 +29,7 @@ function readFloat(text: string): number | string {
 
 /** Past 2^53 it is a bigint, so that no digit is lost. */
 function readInteger(text: string): number | bigint | string {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   const digits = text.replace(/[-+_]/g, '').replace(/^0(?=[0-7]+$)/, '0o');
   if (!/^(\d{1,20}|0x[\da-f]{1,16}|0o[0-7]{1,64}|0b[01]{1,64})$/i.test(digits)) {
     return /^\d+$/.test(digits) ? readFloat(text) : text;

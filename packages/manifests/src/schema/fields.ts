@@ -8,8 +8,8 @@ export interface Field {
 }
 
 function schemaOfField(schema: Schema, field: string): Schema | undefined {
-  const { properties = {}, additionalProperties } = schema;
-  return Object.hasOwn(properties, field) ? properties[field] : additionalProperties;
+  const { properties, additionalProperties } = schema;
+  return properties && Object.hasOwn(properties, field) ? properties[field] : additionalProperties;
 }
 
 /** A value and all that its schema describes below it. A null field counts as left out. */

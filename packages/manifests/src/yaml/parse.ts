@@ -27,9 +27,12 @@ const BETWEEN_ENTRIES = /[ \t\n,]*(?:#[^\n]*[ \t\n,]*)*/y;
 const BEFORE_EMPTY_VALUE = /(?:[ \t\n]*:)?/y;
 const BAD_MERGE = '"<<" takes a map, or a list of maps';
 const IMPLICIT_TAGS = KUBECTL_SCALARS.filter(({ test }) => test);
+/** Most scalars are text, which one test shows sooner than one for each tag. */
+const MAY_HAVE_TAG = new RegExp(IMPLICIT_TAGS.map(({ test }) => test?.source).join('|'), 'i');
 
 function scalarOf(text: string, event: ScalarEvent): Scalar {
   const source = getScalarValue(text, event);
+  if (event.tagStart === ABSENT && !MAY_HAVE_TAG.test(source)) return source;
   let tags = event.style === SCALAR_STYLE.PLAIN ? IMPLICIT_TAGS : [];
   if (event.tagStart !== ABSENT) {
     const written = text.slice(event.tagStart, event.tagEnd);
