@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { describeEachDatabase } from '../support/audit-stores.ts';
-import { admission, applied, refusal } from '../support/records.ts';
+import { admission, applied, namespaceChange, policyChange, refusal } from '../support/records.ts';
 import { eventually } from '../support/sandbox.ts';
 
 const HOUR = 3_600_000;
@@ -10,18 +10,20 @@ const START = Math.floor(Date.now() / (24 * HOUR)) * 24 * HOUR - (HOURS + 60 * 2
 const at = (hours: number) => new Date(START + hours * HOUR).toJSON();
 
 const anyRecord = fc
-  .tuple(fc.nat(HOURS), fc.constantFrom('a', 'b'), fc.nat(24), fc.nat(14), fc.nat(9))
+  .tuple(fc.nat(HOURS), fc.constantFrom('a', 'b'), fc.nat(24), fc.nat(14), fc.nat(11))
   .map(([hours, namespace, app, version, odds]) => {
     const own = { time: at(hours), namespace, workload: { kind: 'Job', name: `app/${app}` } };
     const policies = [applied('mesh', `example.com/proxy:${version}`)];
+    if (odds === 10) return policyChange({ time: own.time });
+    if (odds === 11) return namespaceChange({ time: own.time, namespace });
     return odds ? admission({ ...own, policies }) : refusal(own);
   });
 
 const VALUES = {
   outcome: ({ outcome }) => outcome,
   namespace: ({ namespace }) => namespace,
-  workload: ({ namespace, workload }) => `${namespace}/Job/${workload.name}`,
-  image: ({ policies }) => policies[0]?.containers[0].image,
+  workload: ({ namespace, workload }) => workload && `${namespace}/Job/${workload.name}`,
+  image: ({ policies }) => policies?.[0]?.containers[0].image,
 };
 const anyQuery = fc.record(
   {
@@ -99,7 +101,7 @@ describeEachDatabase((store) => {
   });
 
   test('pages of a filter that many templates share hold each record once, in order', async () => {
-    const wanted = records.filter(({ policies }) => policies[0]);
+    const wanted = records.filter(({ policies }) => policies?.[0]);
     for (const limit of [7, 100]) {
       const found = await store.trail.all({ image: 'example.com/proxy', limit });
       expect(new Set(found.map(({ id }) => id))).toEqual(new Set(wanted.map(({ id }) => id)));

@@ -26,6 +26,8 @@ const COLUMNS = sql`r.*, l.state, l.ended`;
 // Records are read a slice at a time, to keep memory bounded.
 const SLICE = 125;
 const FEW_LANES = 6;
+/** A quarter of an hour, four hours, and nearly three days. */
+const WINDOWS_MS = [1, 16, 256].map((quarters) => quarters * 900_000);
 const PAGE_CHARACTERS = 2 * 1024 * 1024;
 
 function withLifetime(body: string, { state, ended }: Row): string {
@@ -89,8 +91,24 @@ async function newest(
     const rows = lanes.map(({ key, since }) => ({ key, since: Math.max(since, floor) }));
     return sql`${database.tableOf(['key', 'since'], rows)} lane`;
   };
+  const pageSince = (floor: number): Promise<Found[]> =>
+    find(
+      database,
+      connection,
+      sql`
+      select ${COLUMNS} from ${tableFrom(floor)} cross join ${ENTRIES}
+      where ${database.isFoundBy('r.seq', sql`${select(seq, sql`lane.since`)} ${page}`)}
+      order by r.time desc, r.seq desc limit ${sql.lit(limit)}`,
+    );
+
   let floor = range.since;
-  if (lanes.length > 2 * FEW_LANES) {
+  if (filters.runningAt !== undefined) {
+    // A lane may hold days of pods that had all ended by then, so the newest are tried first.
+    for (const window of WINDOWS_MS.filter((each) => until - each > floor)) {
+      const found = await pageSince(until - window);
+      if (found.length === limit) return found;
+    }
+  } else if (lanes.length > 2 * FEW_LANES) {
     // If some lanes each have their share of a page since some time, the page has none from before it.
     const some = lanes.length >= limit ? limit : FEW_LANES;
     const share = Math.ceil(limit / some);
@@ -100,14 +118,7 @@ async function newest(
       order by 1 desc nulls last limit 1 offset ${sql.lit(some - 1)}`.execute(connection);
     floor = rows[0]?.head ?? floor;
   }
-  return find(
-    database,
-    connection,
-    sql`
-    select ${COLUMNS} from ${tableFrom(floor)} cross join ${ENTRIES}
-    where ${database.isFoundBy('r.seq', sql`${select(seq, sql`lane.since`)} ${page}`)}
-    order by r.time desc, r.seq desc limit ${sql.lit(limit)}`,
-  );
+  return pageSince(floor);
 }
 
 /** Newest first. A page of very large records ends early, and still says where the next begins. */

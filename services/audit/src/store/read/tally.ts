@@ -19,27 +19,21 @@ interface Grouping {
 const bucketOf = (time: Fragment, { interval }: Grouping): Fragment =>
   interval ? sql`${time} / ${sql.lit(interval)}` : sql`cast(0 as bigint)`;
 
-/** The group's name, where an entry's own columns give it. Any other is found from the template. */
-function valueOf({ database }: Search, { by, named }: Grouping): Fragment | undefined {
+/** The columns that together name a group, where an entry's own do. Any other is found from the template. */
+function columnsOf({ by }: Grouping): Fragment[] | undefined {
   const { sql: stored, stats } = AUDIT_COLUMNS[by];
-  if (!stored) return undefined;
-  const parts = (stats?.sql ?? [stored.name]).map((name) => sql`r.${sql.ref(name)}`);
-  // The `|| ''` keeps a planner from walking the whole index of the field, for its order.
-  const value = sql`${sql.join(parts, sql` || '/' || `)} || ''`;
-  if (!named) return value;
-  // Most rows are ruled out by their own column, which is cheaper than joining the parts.
-  const own = sql`r.${sql.ref(stored.name)}`;
-  const endings = named.flatMap((name) =>
-    name.split('/').map((_, at, all) => all.slice(at).join('/')),
-  );
-  return sql`case when not ${database.isAmong(`r.${stored.name}`, endings)} then ''
-    when ${value} in (${sql.join(named)}) then ${value} when ${own} is not null then '' end`;
+  return stored && (stats?.sql ?? [stored.name]).map((name) => sql`r.${sql.ref(name)}`);
 }
 
-function tally(search: Search, grouping: Grouping, stretches: Stretch[]): Fragment {
+/** Rows of `value`, `bucket`, `template`, `count`, `first` and `last`. With no `value`, it is empty. */
+function countRows(
+  search: Search,
+  grouping: Grouping,
+  stretches: Stretch[],
+  { value, where = sql`true` }: { value?: Fragment; where?: Fragment },
+): Fragment {
   const { database, filters, allowed } = search;
   const { from, seek, time, lanes } = routeByRow(search);
-  const value = valueOf(search, grouping);
   const stretchesOf = (isRolledUp: boolean): Fragment => {
     const rows = stretches.filter(({ width }) => width > 0 === isRolledUp);
     return sql`${database.tableOf(['width', 'since', 'until'], rows)} s`;
@@ -52,24 +46,59 @@ function tally(search: Search, grouping: Grouping, stretches: Stretch[]): Fragme
   const { since, until } = rangeOf(filters);
   // PostgreSQL bounds its scan by one list, so it is given the whole range too.
   const inLane = sql`${time} >= lane.since and ${time} >= ${since} and ${time} < ${until}`;
-  const parts = [
-    sql`select ${key(sql`r.time`)}, count(*) as count, min(r.time) as first, max(r.time) as last
-      from ${eachLane} ${stretchesOf(false)} cross join ${usesLifetimes(search) ? from : sql`entries r`}
-      where ${seek} and ${time} >= s.since and ${time} < s.until
-        and ${lanes ? inLane : sql`true`} and ${rowChecks(search)}
-      group by 1, 2, 3`,
+  const ofEntries = sql`
+    select ${key(sql`r.time`)}, count(*) as count, min(r.time) as first, max(r.time) as last
+    from ${eachLane} ${stretchesOf(false)} cross join ${usesLifetimes(search) ? from : sql`entries r`}
+    where ${seek} and ${time} >= s.since and ${time} < s.until
+      and ${lanes ? inLane : sql`true`} and ${rowChecks(search)} and ${where}
+    group by 1, 2, 3`;
+  if (stretches.every(({ width }) => width === 0)) return ofEntries;
+
+  const isByTemplate = !value && !matchesOf(filters, allowed).some(({ column }) => column);
+  return sql`${ofEntries} union all
+    select ${key(sql`r.start`)}, sum(r.count), min(r.first), max(r.last)
+    from ${stretchesOf(true)} cross join ${sql.table(isByTemplate ? 'totals' : 'rollups')} r
+    where r.width = s.width and r.start >= s.since and r.start < s.until
+      and ${rowChecks(search)} and ${where}
+    group by 1, 2, 3`;
+}
+
+function countByColumns(
+  search: Search,
+  grouping: Grouping,
+  stretches: Stretch[],
+  columns: Fragment[],
+): Fragment {
+  // The `|| ''` keeps a planner from walking the whole index of the field, for its order.
+  const value = sql`${sql.join(columns, sql` || '/' || `)} || ''`;
+  const { by, named } = grouping;
+  if (!named) return countRows(search, grouping, stretches, { value });
+
+  // To sort every row by its value is slow. So all count as unnamed, and then the few that may be
+  // named, or have no value, are taken out of that count again.
+  const endings = named.flatMap((name) =>
+    name.split('/').map((_, at, all) => all.slice(at).join('/')),
+  );
+  const isFew = [
+    search.database.isAmong(`r.${AUDIT_COLUMNS[by].sql?.name}`, endings),
+    ...columns.map((column) => sql`${column} is null`),
   ];
-  if (stretches.some(({ width }) => width > 0)) {
-    const isByTemplate = !value && !matchesOf(filters, allowed).some(({ column }) => column);
-    parts.push(sql`select ${key(sql`r.start`)}, sum(r.count), min(r.first), max(r.last)
-      from ${stretchesOf(true)} cross join ${sql.table(isByTemplate ? 'totals' : 'rollups')} r
-      where r.width = s.width and r.start >= s.since and r.start < s.until and ${rowChecks(search)}
-      group by 1, 2, 3`);
-  }
+  const where = sql`coalesce(${sql.join(isFew, sql` or `)}, false)`;
+  return sql`${countRows(search, grouping, stretches, {})} union all
+    select case when sign > 0 then value else '' end, bucket, template, sign * count, first, last
+    from (${countRows(search, grouping, stretches, { value, where })}) few
+    cross join (select 1 as sign union all select -1) signs`;
+}
+
+function tally(search: Search, grouping: Grouping, stretches: Stretch[]): Fragment {
+  const columns = columnsOf(grouping);
+  const rows = columns
+    ? countByColumns(search, grouping, stretches, columns)
+    : countRows(search, grouping, stretches, {});
   // Terms are checked once for each group, and not for each record.
-  const counted = sql`(with counted as materialized (${sql.join(parts, sql` union all `)})
+  const counted = sql`(with counted as materialized (${rows})
     select * from counted c where ${termChecks(search, sql`c.template`)}) c`;
-  return value
+  return columns
     ? sql`select value, bucket, count, first, last from ${counted} where value is not null`
     : sql`select t.value, bucket, count, first, last from ${counted} cross join terms t
         where t.template = c.template and t.field = ${grouping.by} and t.alias = 0`;
