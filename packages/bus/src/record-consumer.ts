@@ -14,7 +14,10 @@ import { RECORD_STREAMS, type RecordStream, STANDBY_STREAM } from './subjects.ts
 /** Resolves once the messages are safe. If it rejects, they are delivered again. */
 export type BatchHandler = (stream: string, messages: Uint8Array[]) => Promise<void>;
 
-const BATCH = 500;
+/** A backlog is stored in large batches, whose records share more pages of the indexes. */
+const BATCH = 2000;
+/** With this many waiting, there is no need to linger. */
+const ENOUGH = 500;
 const IDLE_WAIT_MS = 1000;
 /** How long a batch waits to fill, once there is a first message. */
 const LINGER_MS = 100;
@@ -111,10 +114,14 @@ export class RecordConsumer {
   async #gather(stream: RecordStream): Promise<Msg[]> {
     const [first] = await this.#pull(stream, 1, IDLE_WAIT_MS);
     if (!first) return [];
+    const { pending } = placeOf(first);
     // An open pull would have NATS and this process wake up for each message.
-    const isFull = placeOf(first).pending >= BATCH;
+    const isFull = pending >= ENOUGH;
     if (!isFull) await pause(LINGER_MS, this.#signal);
-    return [first, ...(await this.#pull(stream, BATCH - 1, isFull ? LINGER_MS : FETCH_MS))];
+    const rest = isFull
+      ? this.#pull(stream, Math.min(pending, BATCH - 1), LINGER_MS)
+      : this.#pull(stream, BATCH - 1, FETCH_MS);
+    return [first, ...(await rest)];
   }
 
   async #store(reconciler: StreamReconciler, batch: Msg[], handle: BatchHandler): Promise<void> {
