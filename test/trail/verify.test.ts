@@ -108,8 +108,14 @@ describeEachDatabase((store) => {
       [
         'an edited user',
         'RecordChanged',
-        /"target"/,
+        /"target".*not what was sealed, and shares the edited template \d+/,
         `update templates set body = replace(body, 'ann', 'bob') where id = ${ITS_TEMPLATE}`,
+      ],
+      [
+        'a deleted template',
+        'RecordChanged',
+        /"target".*has lost its template \d+/,
+        `delete from templates where id = ${ITS_TEMPLATE}`,
       ],
       [
         'a record hidden from a search',

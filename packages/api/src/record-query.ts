@@ -119,6 +119,8 @@ export interface RecordPage {
   nextCursor: string | null;
 }
 
+export const GROUPS_IN_BUCKETS = 20;
+
 export const statsSchema = z.object({
   by: z.enum(STATS_FIELDS),
   total: z.int().describe('A record counts once for each value that it has of the field.'),
@@ -139,7 +141,9 @@ export const statsSchema = z.object({
       z.object({
         time: z.iso.datetime(),
         total: z.int(),
-        counts: z.record(z.string(), z.int()).describe('For the twenty largest groups.'),
+        counts: z
+          .record(z.string(), z.int())
+          .describe(`For the ${GROUPS_IN_BUCKETS} largest groups.`),
       }),
     )
     .describe('Oldest first, empty ones included.'),

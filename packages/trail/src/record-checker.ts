@@ -52,9 +52,11 @@ export class RecordChecker {
     const [, , time, digest] = expected;
     const checkpoint = this.#checkpoint;
     this.oldest = Math.min(this.oldest ?? Infinity, time);
-    const problem = digestOfRecord(body) === digest ? fault : 'is not what was sealed';
-    if (problem)
-      this.#reportAt({ checkpoint, seq, time }, 'RecordChanged', `(${idIn(body)}) ${problem}`);
+    const problem =
+      digestOfRecord(body) === digest
+        ? fault
+        : `is not what was sealed${fault ? `, and ${fault}` : ''}`;
+    if (problem) this.#reportAt({ checkpoint, seq, time }, 'RecordChanged', problem, idIn(body));
     if (lifetime) this.#lifetimes.set(seq, { checkpoint, seq, time, lifetime });
   }
 
@@ -97,8 +99,13 @@ export class RecordChecker {
     this.#reportAt(place, 'RecordChanged', "does not have its pod's state as it was sealed");
   }
 
-  #reportAt({ checkpoint, seq, time }: Place, code: Finding['code'], problem: string): void {
-    const message = `record ${seq} of ${new Date(time).toJSON()}, in checkpoint ${checkpoint}, ${problem}`;
+  #reportAt(
+    { checkpoint, seq, time }: Place,
+    code: Finding['code'],
+    problem: string,
+    id?: string,
+  ): void {
+    const message = `record ${seq}${id ? ` (${id})` : ''} of ${new Date(time).toJSON()}, in checkpoint ${checkpoint}, ${problem}`;
     this.#report({ code, checkpoint, seq, message });
   }
 }

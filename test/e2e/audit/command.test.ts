@@ -267,6 +267,15 @@ describe('pillion audit', () => {
     );
   });
 
+  test('stats say what they leave out', async () => {
+    const users = Array.from({ length: 21 }, (_, n) => `user-${n}`);
+    await served.trail.store(...users.map((user) => admission({ namespace: 'crowd', user })));
+    const stats = async (...args) => (await audit('stats', '-n', 'crowd', ...args)).stderr;
+    expect(await stats('--by', 'user')).toBe('');
+    expect(await stats('--by', 'user', '--interval', '1h')).toContain('the 20 largest groups');
+    expect(await stats('--by', 'policyReason')).toContain('a value for policyReason');
+  });
+
   test.each([
     [['--outcome', 'denied'], 2, '--outcome must be one of injected, skipped, refused'],
     [['--since', '01/02/2026'], 2, '--since could have the day or the month first'],

@@ -1,6 +1,12 @@
 import { spawn } from 'node:child_process';
 import { type Command, Option } from 'commander';
-import { type AuditRecord, type Stats, STATS_FIELDS, statsQuery } from '@pillion/api';
+import {
+  type AuditRecord,
+  GROUPS_IN_BUCKETS,
+  type Stats,
+  STATS_FIELDS,
+  statsQuery,
+} from '@pillion/api';
 import { AuditClient } from '../audit/client.ts';
 import { flagsOf, using } from '../audit/command-flags.ts';
 import { printDiff } from '../audit/diff.ts';
@@ -92,9 +98,13 @@ function defineStats(command: Command): void {
       if (query.type?.toLowerCase() === 'rollout') query.by ??= 'reason';
       return using(flags, async (client) => {
         const stats = await client.get<Stats>('/v1/stats', query);
-        process.stdout.write(formatStats(stats, flags.output, flags.interval !== undefined));
-        if (stats.total === 0) say('No records found.');
-        if (stats.truncated) say(`These are the ${stats.groups.length} largest groups, of more.`);
+        const overTime = flags.interval !== undefined;
+        process.stdout.write(formatStats(stats, flags.output, overTime));
+        if (stats.total === 0)
+          say(`No records found. Only those with a value for ${stats.by} count.`);
+        const shown = Math.min(stats.groups.length, overTime ? GROUPS_IN_BUCKETS : Infinity);
+        if (stats.truncated || shown < stats.groups.length)
+          say(`These are the ${shown} largest groups, of more.`);
       });
     });
 }

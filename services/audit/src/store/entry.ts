@@ -78,7 +78,7 @@ export class Template {
   readonly #holes: { before: string; field: string }[] = [];
   readonly #end: string;
 
-  constructor(body: string) {
+  constructor(readonly body: string) {
     this.#fields = JSON.parse(body) as Fields;
     let text = '{';
     for (const [index, [field, value]] of Object.entries(this.#fields).entries()) {

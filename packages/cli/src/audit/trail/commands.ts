@@ -86,7 +86,7 @@ function defineVerify(command: Command): void {
 function defineExport(command: Command): void {
   command
     .description('write the whole trail, with its checkpoints')
-    .argument('[file]', 'where to (default: standard output)')
+    .argument('[file]', 'where to, in place of any file there (default: standard output)')
     .addHelpText(
       'after',
       examples({ 'Keep a copy': 'pillion audit export | gzip >trail.jsonl.gz' }),

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
 import type { AuditRecord } from '@pillion/api';
-import type { RecordLine } from '@pillion/trail';
+import { digestOfRecord, type RecordLine } from '@pillion/trail';
 import { type Columns, columnsOf, type Template } from '../entry.ts';
 import { spanOf } from '../spans.ts';
 import type { Database, Fragment, Sql } from '../sql/database.ts';
@@ -34,8 +34,8 @@ export class RecordReader {
   count = 0;
   readonly #from: Sql;
   readonly #templates: Templates;
-  /** For each template that is in the cache, what is wrong with its terms. */
-  readonly #termFaults = new WeakMap<Template, string | undefined>();
+  /** For each template that is in the cache, what is wrong with it or its terms. */
+  readonly #faults = new WeakMap<Template, string | undefined>();
 
   constructor(database: Database, from: Sql) {
     this.#from = from;
@@ -57,24 +57,22 @@ export class RecordReader {
       const { seq, state, ended, until } = row;
       const template =
         this.#templates.cached(row.template) ?? (await this.#templates.load(row.template));
-      const line: RecordLine = {
-        seq,
-        body: '',
-        lifetime: state ? [state, ended, until] : undefined,
-      };
+      const lifetime: RecordLine['lifetime'] = state ? [state, ended, until] : undefined;
+      const line: RecordLine = { seq, body: '', lifetime };
       try {
-        if (!template) throw new TypeError('its template is gone');
-        const { record, body } = template.join(row);
-        line.body = body;
-        if (!this.#termFaults.has(template))
-          this.#termFaults.set(template, await this.#checkTerms(row.template, record));
-        line.fault = faultOf(row, record) ?? this.#termFaults.get(template);
+        if (template) {
+          const { record, body } = template.join(row);
+          line.body = body;
+          if (!this.#faults.has(template))
+            this.#faults.set(template, await this.#checkTemplate(row.template, template, record));
+          line.fault = this.#faults.get(template) ?? faultOf(row, record);
+        } else line.fault = `has lost its template ${row.template}`;
       } catch (error) {
         // An edited row may be no record at all. The verifier says so, since its digest differs.
         if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
-        line.body ||= JSON.stringify({ id: row.id });
         line.fault = 'cannot be read';
       }
+      line.body ||= JSON.stringify({ id: row.id });
       lines.push(line);
       if ((characters += line.body.length) < CHUNK_CHARACTERS) continue;
       yield lines;
@@ -84,7 +82,15 @@ export class RecordReader {
     yield lines;
   }
 
-  async #checkTerms(id: number, record: AuditRecord): Promise<string | undefined> {
+  async #checkTemplate(
+    id: number,
+    { body }: Template,
+    record: AuditRecord,
+  ): Promise<string | undefined> {
+    const row = this.#from.selectFrom('templates').select('digest').where('id', '=', id);
+    if ((await row.executeTakeFirst())?.digest !== digestOfRecord(body))
+      return `shares the edited template ${id}`;
+
     const namesOf = (terms: TermRow[]): string[] =>
       terms.map(({ field, value, alias }) => `${field} ${alias} ${value}`).sort();
     const wanted = namesOf(termsOf(record, id));
@@ -98,4 +104,3 @@ export class RecordReader {
       : `has wrong terms for its template ${id}`;
   }
 }
-

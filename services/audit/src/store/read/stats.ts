@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { QueryError, type Stats, type StatsQuery } from '@pillion/api';
+import { GROUPS_IN_BUCKETS, QueryError, type Stats, type StatsQuery } from '@pillion/api';
 import type { Search } from './query-plan.ts';
 import { selectFromTally } from './tally.ts';
 
@@ -7,7 +7,6 @@ const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const INTERVALS = [MINUTE, 5 * MINUTE, 30 * MINUTE, 3 * HOUR, 12 * HOUR, DAY, 7 * DAY, 30 * DAY];
 const USUAL_BUCKETS = 90;
 const MOST_BUCKETS = 2000;
-const GROUPS_IN_BUCKETS = 20;
 
 const SUM = sql`cast(sum(count) as bigint)`;
 

@@ -6,7 +6,7 @@ import type { EntryRow } from '../sql/tables.ts';
 
 /** Larger ones are read one by one, to keep memory bounded. */
 const SMALL_BYTES = 4096;
-const CACHE_BYTES = 16 * 1024 * 1024;
+const CACHE_BYTES = 24 * 1024 * 1024;
 
 /** The templates that one request needs. None is kept longer, so none can go stale. */
 export class Templates {
@@ -33,7 +33,7 @@ export class Templates {
   }
 
   async load(id: number): Promise<Template | undefined> {
-    await this.#fetch([id], CACHE_BYTES / 2);
+    await this.#fetch([id], CACHE_BYTES / 3);
     return this.cached(id);
   }
 
@@ -58,7 +58,7 @@ export class Templates {
       .execute();
     for (const { id, body } of found) {
       try {
-        this.#cache.set(id, new Template(body), { size: 2 * body.length });
+        this.#cache.set(id, new Template(body), { size: 3 * body.length });
       } catch {
         // Only an edit of the database can cause this, and `verify` names it.
       }
