@@ -1,7 +1,7 @@
 // Reads entries as the lines of an export, and checks the columns and terms by which they are found.
 import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
-import type { AuditRecord } from '@pillion/api';
+import { type AuditRecord, columnsWith } from '@pillion/api';
 import { digestOfRecord, type RecordLine } from '@pillion/trail';
 import { type Columns, columnsOf, type Template } from '../entry.ts';
 import { spanOf } from '../spans.ts';
@@ -17,6 +17,11 @@ export type Row = EntryRow &
     began: number;
   };
 
+const COLUMNS = [
+  ...['seq', 'time', 'template', 'id', 'pod_uid', 'rest'],
+  ...columnsWith('sql').map(({ sql }) => sql.name),
+  ...['state', 'ended', 'until', 'span', 'began'],
+];
 const CHUNK_CHARACTERS = 1024 * 1024;
 
 /** Names a column that no longer says what the record does, and so would hide it from a search. */
@@ -32,21 +37,24 @@ function faultOf(row: Row, record: AuditRecord): string | undefined {
 
 export class RecordReader {
   count = 0;
+  readonly #database: Database;
   readonly #from: Sql;
   readonly #templates: Templates;
   /** For each template that is in the cache, what is wrong with it or its terms. */
   readonly #faults = new WeakMap<Template, string | undefined>();
 
   constructor(database: Database, from: Sql) {
+    this.#database = database;
     this.#from = from;
     this.#templates = new Templates(database, from);
   }
 
   async rows(where: Fragment): Promise<Row[]> {
-    const { rows } = await sql<Row>`
-      select r.*, l.state, l.ended, l.until, l.span, l.time as began from ${ENTRIES}
-      where ${where} order by r.seq`.execute(this.#from);
-    return rows;
+    const { rows } = await sql<{ json: string }>`
+      select ${this.#database.asJson('found', COLUMNS)} as json from (
+        select r.*, l.state, l.ended, l.until, l.span, l.time as began from ${ENTRIES}
+        where ${where}) found`.execute(this.#from);
+    return (JSON.parse(rows[0]?.json ?? '[]') as Row[]).sort((a, b) => a.seq - b.seq);
   }
 
   /** Gives them a megabyte at a time. */

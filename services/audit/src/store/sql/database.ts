@@ -32,6 +32,8 @@ export interface Database {
   newest(time: Fragment, seq: Fragment, count: number): Fragment;
   /** Rows of whole numbers, as a table to select from. */
   tableOf<Column extends string>(columns: Column[], rows: Record<Column, number>[]): Fragment;
+  /** Aggregates rows into the text of one JSON list, which is read sooner than its values one by one. */
+  asJson(table: string, columns: string[]): Fragment;
   /** Returns what stops the statement that a connection of `reads` or `counts` is running. */
   interrupterOf(connection: Sql): Promise<() => Promise<unknown>>;
   /** Lets a transaction wait for a client. */

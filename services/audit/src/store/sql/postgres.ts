@@ -102,6 +102,7 @@ export function openPostgres(url: string): Database {
       const lists = columns.map((name) => sql`${rows.map((row) => row[name])}::bigint[]`);
       return sql`(select * from unnest(${sql.join(lists)}) list(${sql.raw(columns.join())}))`;
     },
+    asJson: (table) => sql`coalesce(json_agg(${sql.table(table)}), '[]')::text`,
     async interrupterOf(connection) {
       const { rows } = await sql<{ id: number }>`select pg_backend_pid() as id`.execute(connection);
       return () => sql`select pg_cancel_backend(${rows[0]?.id})`.execute(cancels);

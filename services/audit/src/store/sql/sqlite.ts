@@ -184,6 +184,13 @@ export function openSqlite(path: string): Database {
       const cells = columns.map((name) => sql`value ->> ${sql.lit(name)} as ${sql.ref(name)}`);
       return sql`(select ${sql.join(cells)} from json_each(${JSON.stringify(rows)}))`;
     },
+    asJson(table, columns) {
+      // Only an edit puts a blob there, and JSON cannot hold one.
+      const fields = columns.map((name) => {
+        return `'${name}', iif(typeof(${table}.${name}) = 'blob', 0, ${table}.${name})`;
+      });
+      return sql.raw(`json_group_array(json_object(${fields.join()}))`);
+    },
     async interrupterOf(connection) {
       const { rows } = await sql<{ id: number }>`select id from this_thread`.execute(connection);
       return () => Promise.resolve(threads.get(rows[0]?.id)?.postMessage('interrupt'));
