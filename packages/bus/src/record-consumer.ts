@@ -15,7 +15,7 @@ import { RECORD_STREAMS, type RecordStream, STANDBY_STREAM } from './subjects.ts
 export type BatchHandler = (stream: string, messages: Uint8Array[]) => Promise<void>;
 
 /** A backlog is stored in large batches, whose records share more pages of the indexes. */
-const BATCH = 2000;
+const BATCH = 1000;
 /** With this many waiting, there is no need to linger. */
 const ENOUGH = 500;
 const IDLE_WAIT_MS = 1000;

@@ -14,7 +14,7 @@ import type { Metrics } from './metrics.ts';
 import { moveNamesakes } from './store/v1/mover.ts';
 import { inChange, type Store } from './store/write/change.ts';
 import { judgeLateRecords, storePodReports } from './store/write/pod-reports.ts';
-import { storeRecords, storeUnreadable } from './store/write/records.ts';
+import { incoming, storeRecords, storeUnreadable } from './store/write/records.ts';
 
 /** Far more than any policy's spec has, and far less than overflows a reader's stack. */
 const DEEPEST = 64;
@@ -56,12 +56,10 @@ export function ingestInto(store: Store, disk: Disk, metrics: Metrics, log: Log)
     });
     const started = performance.now();
     try {
+      const batch = records.map((record) => incoming(record));
       const written = await inChange(store, async (change) => {
         await moveNamesakes(change, records);
-        const added = await storeRecords(
-          change,
-          records.map((record) => ({ record })),
-        );
+        const added = await storeRecords(change, batch);
         await storePodReports(change, reports);
         await judgeLateRecords(change, added);
         return added;

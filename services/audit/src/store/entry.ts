@@ -41,10 +41,13 @@ function usualFields(row: Columns): Fields {
   };
 }
 
-export function split(record: AuditRecord): {
+export interface Split {
+  record: AuditRecord;
   row: Columns & Pick<EntryRow, 'rest'>;
   template: string;
-} {
+}
+
+export function split(record: AuditRecord): Split {
   const row = columnsOf(record);
   const usual = usualFields(row);
   const template: Fields = { ...record };
@@ -60,6 +63,7 @@ export function split(record: AuditRecord): {
   const rest = JSON.stringify(unusual);
   const isShared = rest.length <= LONGEST_REST;
   return {
+    record,
     row: Object.assign(row, { rest: isShared && rest !== '{}' ? rest : null }),
     template: JSON.stringify(isShared ? template : record),
   };

@@ -73,6 +73,7 @@ async function newest(
   const range = rangeOf(filters);
   const until = Math.min(range.until, (before?.time ?? Infinity) + 1);
   const rest = before ? sql`(${time} < ${before.time} or ${seq} < ${before.seq})` : sql`true`;
+  // A template's lane has its terms, but without their check PostgreSQL walks all entries by time.
   const select = (columns: Fragment, since: Fragment): Fragment => sql`
     select ${columns} from ${from}
     where ${seek} and ${time} >= ${since} and ${time} < ${until} and ${rest}
@@ -108,9 +109,9 @@ async function newest(
       const found = await pageSince(until - window);
       if (found.length === limit) return found;
     }
-  } else if (lanes.length > 2 * FEW_LANES) {
+  } else if (lanes.length > 3) {
     // If some lanes each have their share of a page since some time, the page has none from before it.
-    const some = lanes.length >= limit ? limit : FEW_LANES;
+    const some = lanes.length >= limit ? limit : Math.min(Math.ceil(lanes.length / 2), FEW_LANES);
     const share = Math.ceil(limit / some);
     const { rows } = await sql<{ head: number | null }>`
       select (${select(time, sql`lane.since`)} order by 1 desc limit 1 offset ${sql.lit(share - 1)}) as head

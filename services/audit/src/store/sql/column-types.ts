@@ -3,6 +3,8 @@ export interface ColumnTypes {
   key: string;
   blob: string;
   clustered: string;
+  /** For an index that only grows at its end, and needs no room in its pages. */
+  packed: string;
   /** What an index holds of a text column. */
   indexed: (column: string) => string;
 }
@@ -14,6 +16,7 @@ export const COLUMN_TYPES = {
     key: 'integer',
     blob: 'blob',
     clustered: 'without rowid',
+    packed: '',
     indexed: (column) => column,
   },
   postgresql: {
@@ -22,6 +25,7 @@ export const COLUMN_TYPES = {
     key: 'bigint',
     blob: 'bytea',
     clustered: '',
+    packed: 'with (fillfactor = 100)',
     // Half the size: the entries are short, and PostgreSQL fills pages better when all are alike.
     // Namespaces are listed from their index, so it must hold their names.
     indexed: (column) => (column === 'namespace' ? column : `hashtext(${column})`),

@@ -11,12 +11,13 @@ export class NewerDatabaseError extends Error {
 
 // Numbers come first in a row, and the widest of them first, since PostgreSQL aligns each.
 const createVersion2 = (types: ColumnTypes, columns: string[]): string[] => {
-  const { text, key, blob, clustered, indexed } = types;
+  const { text, key, blob, clustered, packed, indexed } = types;
   return [
     `create table entries (
-      seq ${key} primary key, time bigint not null, template bigint not null, id ${text} not null,
+      seq ${key} primary key ${packed}, time bigint not null, template bigint not null,
+      id ${text} not null,
       ${columns.join(', ')}, pod_uid ${text}, rest text)`,
-    'create index entries_by_time on entries (time)',
+    `create index entries_by_time on entries (time) ${packed}`,
     'create index entries_by_template on entries (template, time)',
     `create index entries_by_id on entries (${indexed('id')})`,
     "create index entries_by_pod_uid on entries (pod_uid) where pod_uid <> ''",

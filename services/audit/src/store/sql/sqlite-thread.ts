@@ -37,7 +37,7 @@ interface Prepared {
 }
 
 const LOCK_WAIT_MS = 5000;
-const WAL_PAGES = 4000;
+const WAL_PAGES = 10_000;
 const HEAP_BYTES = 200 * 1024 * 1024;
 
 const { path, cacheMiB, isInterruptible, sortsInMemory } = workerData as ThreadSettings;

@@ -19,6 +19,7 @@ import type { Result, Statement, ThreadSettings } from './sqlite-thread.ts';
 
 /** Past this many waiting queries, the next fails at once. */
 const LONGEST_QUEUE = 256;
+const LARGE_BATCH = 250;
 
 interface PoolSettings extends ThreadSettings {
   connections: number;
@@ -157,19 +158,36 @@ function connect(settings: PoolSettings): Sql {
 const isAmong: Database['isAmong'] = (column, values) =>
   sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`;
 
+/**
+ * A third of a backlog's time goes on copying the write-ahead log into the file. Another connection
+ * can do that while the next batch is inserted. What it leaves, or fails to copy, the writer copies.
+ */
+function logCopier(connection: Sql): () => void {
+  let copying: Promise<unknown> | undefined;
+  return () => {
+    copying ??= sql`pragma wal_checkpoint(passive)`
+      .execute(connection)
+      .catch(() => undefined)
+      .finally(() => (copying = undefined));
+  };
+}
+
 export function openSqlite(path: string): Database {
   // libsql runs interruptible statements on threads of its own, by default one for each core.
   process.env.TOKIO_WORKER_THREADS ??= '4';
-  const writes = connect({ path, connections: 1, cacheMiB: 16 });
+  const writes = connect({ path, connections: 1, cacheMiB: 32 });
+  const counts = connect({ path, connections: 2, cacheMiB: 4, isInterruptible: true });
+  const copyLog = logCopier(counts);
   return {
     system: 'sqlite',
     writes,
     reads: connect({ path, connections: 2, cacheMiB: 1, isInterruptible: true }),
-    counts: connect({ path, connections: 2, cacheMiB: 4, isInterruptible: true }),
+    counts,
     scans: connect({ path, connections: 2, cacheMiB: 4, isSeldomUsed: true }),
     bulk: writes,
     async insert(into, table, rows, onConflict = '') {
       if (!rows[0]) return;
+      if (table === 'entries' && rows.length >= LARGE_BATCH) copyLog();
       const columns = Object.keys(rows[0]);
       const text = `insert into ${table} (${columns.join()}) values (${columns.map(() => '?').join()})`;
       await into.executeQuery(CompiledQuery.raw(`${text} ${onConflict}`, rows.map(Object.values)));

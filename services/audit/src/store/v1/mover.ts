@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import { type AuditRecord, indexKey } from '@pillion/api';
 import type { Fragment } from '../sql/database.ts';
 import type { Change } from '../write/change.ts';
-import { storeRecords } from '../write/records.ts';
+import { incoming, storeRecords } from '../write/records.ts';
 import { retireVersion1 } from './views.ts';
 
 const BATCH = 1000;
@@ -17,7 +17,7 @@ async function move(change: Change, which: Fragment): Promise<void> {
   const records = rows.map(({ seq, body }) => ({ seq, record: JSON.parse(body) as AuditRecord }));
   await storeRecords(
     change,
-    records.sort((a, b) => a.seq - b.seq),
+    records.sort((a, b) => a.seq - b.seq).map(({ record, seq }) => incoming(record, seq)),
   );
 }
 

@@ -1,15 +1,14 @@
 // Adds and removes entries, with the templates that they need.
 import { sql } from 'kysely';
-import type { AuditRecord } from '@pillion/api';
 import { digestOfRecord } from '@pillion/trail';
-import { split } from '../entry.ts';
+import type { Split } from '../entry.ts';
 import type { EntryRow } from '../sql/tables.ts';
 import { termsOf } from '../terms.ts';
 import type { Change } from './change.ts';
 
 export interface Numbered {
   seq: number;
-  record: AuditRecord;
+  parts: Split;
 }
 
 /** Returns each template's id, by its JSON. `users` has the first record that needs each. */
@@ -17,8 +16,8 @@ async function ensureTemplates(
   { database, sql: transaction }: Change,
   users: Map<string, Numbered>,
 ): Promise<Map<string, number>> {
-  const wanted = [...users].map(([body, { seq, record }]) => {
-    return { row: { id: seq, digest: digestOfRecord(body), body }, record };
+  const wanted = [...users].map(([body, { seq, parts }]) => {
+    return { row: { id: seq, digest: digestOfRecord(body), body }, record: parts.record };
   });
   const stored = await transaction
     .selectFrom('templates')
@@ -48,13 +47,10 @@ async function ensureTemplates(
 /** The caller seals them. */
 export async function insertEntries(change: Change, records: Numbered[]): Promise<EntryRow[]> {
   const users = new Map<string, Numbered>();
-  const parts = records.map((numbered) => {
-    const { row, template } = split(numbered.record);
-    if (!users.has(template)) users.set(template, numbered);
-    return { seq: numbered.seq, row, template };
-  });
+  for (const each of records)
+    if (!users.has(each.parts.template)) users.set(each.parts.template, each);
   const ids = await ensureTemplates(change, users);
-  const rows = parts.map(({ seq, row, template }) => {
+  const rows = records.map(({ seq, parts: { row, template } }) => {
     return Object.assign(row, { seq, template: ids.get(template) ?? 0 });
   });
   await change.database.insert(change.sql, 'entries', rows);

@@ -10,12 +10,13 @@ import {
 } from '@pillion/trail';
 import type { AuditRecord } from '@pillion/api';
 import { checkpointsFrom, saveCheckpoint } from '../checkpoints.ts';
+import { split } from '../entry.ts';
 import { spanOf } from '../spans.ts';
 import type { LifetimeRow } from '../sql/tables.ts';
 import { type Change, inChange, type Store } from './change.ts';
 import { insertEntries } from './entries.ts';
 import { type Fact, settle } from './lifetimes.ts';
-import { storeRecords, storeTrailRecord } from './records.ts';
+import { incoming, storeRecords, storeTrailRecord } from './records.ts';
 
 export class ImportRefusedError extends Error {
   override name = 'ImportRefusedError';
@@ -61,7 +62,10 @@ const copy: Loader = async (change, lines) => {
   await sql.updateTable('arrivals').set({ last: lastSeq }).execute();
 
   const records = recordsIn(lines);
-  await insertEntries(change, records);
+  await insertEntries(
+    change,
+    records.map(({ seq, record }) => ({ seq, parts: split(record) })),
+  );
   const lifetimes = records.flatMap(({ seq, record, lifetime }): LifetimeRow[] => {
     if (!lifetime) return [];
     const [[state, ended, until], time] = [lifetime, Date.parse(record.time)];
@@ -77,7 +81,7 @@ const merge: Loader = async (change, lines) => {
   const records = recordsIn(lines);
   const added = await storeRecords(
     change,
-    records.map(({ record }) => ({ record })),
+    records.map(({ record }) => incoming(record)),
   );
   const facts = records.flatMap(({ record, lifetime }): Fact[] => {
     if (!lifetime || record.type !== 'admission') return [];

@@ -8,7 +8,7 @@ import { migrate } from '../sql/migrations.ts';
 import { openPostgres } from '../sql/postgres.ts';
 import { inChange } from './change.ts';
 import { deleteBefore } from './expiry.ts';
-import { storeRecords } from './records.ts';
+import { incoming, storeRecords } from './records.ts';
 
 const sandbox = useSandbox({ parts: [] });
 let postgres: Postgres;
@@ -30,7 +30,7 @@ test('the writer uses the same statements for a batch of any size', async () => 
       },
       transformResult: async ({ result }) => result,
     });
-    const records = Array.from({ length }, () => ({ record: admission({ time: ago(1000) }) }));
+    const records = Array.from({ length }, () => incoming(admission({ time: ago(1000) })));
     await inChange(
       { database: { ...database, writes }, keyring: () => new Keyring() },
       async (change) => {

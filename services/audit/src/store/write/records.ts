@@ -1,16 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { type AuditRecord, indexKey, type TrailReason } from '@pillion/api';
+import { type AuditRecord, type TrailReason } from '@pillion/api';
 import { digestOfRecord } from '@pillion/trail';
+import { type Split, split } from '../entry.ts';
 import { Templates } from '../read/templates.ts';
 import type { UnreadableRow } from '../sql/tables.ts';
 import type { Change, Store } from './change.ts';
 import { deleteEntries, insertEntries } from './entries.ts';
 import { factsOfRows, settleNewRecords } from './lifetimes.ts';
 
-/** A record that has no `seq` yet gets the next. */
-export interface Incoming {
-  record: AuditRecord;
-  seq?: number;
+interface Incoming {
+  parts: Split;
+  digest: string;
+  seq: number | undefined;
+}
+
+/** Does what needs no database, so that no writer waits for it. With no `seq`, it gets the next. */
+export function incoming(record: AuditRecord, seq?: number): Incoming {
+  return { parts: split(record), digest: digestOfRecord(JSON.stringify(record)), seq };
 }
 
 /** Whether a record replaces one with the same id. The order of arrival makes no difference. */
@@ -27,13 +33,13 @@ function supersedes(record: AuditRecord, other: AuditRecord): boolean {
 }
 
 /** Keeps one record for each id, and returns those that it wrote. */
-export async function storeRecords(change: Change, incoming: Incoming[]): Promise<AuditRecord[]> {
+export async function storeRecords(change: Change, batch: Incoming[]): Promise<AuditRecord[]> {
   const { database, sql, items } = change;
   const byId = new Map<string, Incoming>();
-  for (const each of incoming) {
-    const id = indexKey(each.record.id);
-    const other = byId.get(id);
-    if (!other || supersedes(each.record, other.record)) byId.set(id, each);
+  for (const each of batch) {
+    const { record, row } = each.parts;
+    const other = byId.get(row.id);
+    if (!other || supersedes(record, other.parts.record)) byId.set(row.id, each);
   }
   if (byId.size === 0) return [];
 
@@ -46,7 +52,7 @@ export async function storeRecords(change: Change, incoming: Incoming[]): Promis
   await templates.prefetch(stored);
   const superseded = [];
   for (const row of stored) {
-    const [record, other] = [byId.get(row.id)?.record, (await templates.join(row))?.record];
+    const [record, other] = [byId.get(row.id)?.parts.record, (await templates.join(row))?.record];
     if (record && other && supersedes(record, other)) superseded.push(row);
     else byId.delete(row.id);
   }
@@ -57,12 +63,12 @@ export async function storeRecords(change: Change, incoming: Incoming[]): Promis
 
   const kept = [...byId.values()];
   let last = await change.reserve(kept.filter(({ seq }) => !seq).length);
-  const numbered = kept.map(({ seq = ++last, record }) => ({ seq, record }));
+  const numbered = kept.map(({ seq = ++last, parts, digest }) => ({ seq, parts, digest }));
   const rows = await insertEntries(change, numbered);
-  for (const { seq, record } of numbered)
-    items.push(['record', seq, Date.parse(record.time), digestOfRecord(JSON.stringify(record))]);
+  for (const { seq, parts, digest } of numbered)
+    items.push(['record', seq, parts.row.time, digest]);
   await settleNewRecords(change, rows, inherited);
-  return kept.map(({ record }) => record);
+  return kept.map(({ parts }) => parts.record);
 }
 
 /** Records what is being done to the trail itself. */
@@ -71,7 +77,7 @@ export async function storeTrailRecord(
   { reason, message, user }: { reason: TrailReason; message: string; user?: string },
 ): Promise<void> {
   const [id, time] = [randomUUID(), new Date().toISOString()];
-  await storeRecords(change, [{ record: { id, time, reason, message, type: 'trail', user } }]);
+  await storeRecords(change, [incoming({ id, time, reason, message, type: 'trail', user })]);
 }
 
 /** Returns whether the message is new. */
