@@ -7,7 +7,15 @@ import {
   type Volume,
   type VolumeMount,
 } from '@pillion/api';
-import { type Addition, containersOf, findIn, idOf, valueAt, valuesOf } from '../pod/items.ts';
+import {
+  type Addition,
+  containersOf,
+  findIn,
+  idOf,
+  valueAt,
+  valuesOf,
+  withKeysOf,
+} from '../pod/items.ts';
 import { describeItem, exclusiveEntries, isReconcilable, joins } from '../policy/clashes.ts';
 import { isSameContent } from '../policy/same-content.ts';
 import { filesProblem } from '../policy/spec-problems.ts';
@@ -24,12 +32,13 @@ function volumesOf({ additions }: Step, context: MergeContext): Volume[] {
 
 /** What both policies define, in ways that cannot stand together. */
 function contested(mine: Step, theirs: Step, context: MergeContext): string | undefined {
+  const rivals = withKeysOf(entriesOfStep(theirs), mine.additions);
   const guards = mine.policy.kind === 'SidecarPolicy' && isProtected(theirs.policy);
   const exclusive = guards
-    ? new Map(mine.additions.map((each) => [idOf(each), each]))
-    : exclusiveEntries(mine.additions);
+    ? new Map(rivals.map((each) => [idOf(each), each]))
+    : exclusiveEntries(rivals);
   const isForced = (entry: Addition): boolean => entry.merge === 'Replace' || joins(entry);
-  const entry = entriesOfStep(theirs).find((other) => {
+  const entry = withKeysOf(rivals, entriesOfStep(theirs)).find((other) => {
     const same = exclusive.get(idOf(other));
     if (!same || isSameContent(same, other.value, volumesOf(mine, context))) return false;
     if (guards && isForced(same) && isForced(other)) return !joins(same) || !joins(other);

@@ -8,7 +8,15 @@ import {
   type Warning,
 } from '@pillion/api';
 import type { Change } from '../pod/changes.ts';
-import { type Addition, byContainer, containerPath, findIn, idOf, valueAt } from '../pod/items.ts';
+import {
+  type Addition,
+  byContainer,
+  containerPath,
+  findIn,
+  idOf,
+  valueAt,
+  withKeysOf,
+} from '../pod/items.ts';
 import { joins } from '../policy/clashes.ts';
 import { isSameContent } from '../policy/same-content.ts';
 import { quote } from '../refusal.ts';
@@ -65,7 +73,7 @@ export function envWarnings({ policy, doubtful }: Step): Warning[] {
 export function mergeEntries(step: Step, context: MergeContext): Step {
   const taken = new Map<string, Addition>();
   for (const { additions } of context.earlier)
-    for (const each of additions) taken.set(idOf(each), each);
+    for (const each of withKeysOf(step.additions, additions)) taken.set(idOf(each), each);
   const seen = new Set<string>();
   const [additions, kept, changes]: [Addition[], Addition[], Change[]] = [
     [],

@@ -36,8 +36,16 @@ export type Path = (string | number)[];
 type Fields = Record<string, unknown>;
 
 /** The same for two items that cannot both be in a pod. */
-export function idOf({ field, container = '', key }: Item): string {
-  return `${field.podField}/${container}/${field.normalizeKey?.(key) ?? key}`;
+export function idOf(item: Item): string {
+  return `${item.field.podField}/${item.container ?? ''}/${normalKeyOf(item)}`;
+}
+
+const normalKeyOf = ({ field, key }: Item): string => field.normalizeKey?.(key) ?? key;
+
+/** Those that may have the id of one of the others. It spares making an id for each of thousands. */
+export function withKeysOf<T extends Item>(others: Item[], items: T[]): T[] {
+  const keys = new Set(others.map(normalKeyOf));
+  return items.filter((item) => keys.has(normalKeyOf(item)));
 }
 
 /** The entries of a field's list or map, each apart from how it merges. */

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseWithoutObject, peekNamespace } from './review.ts';
+import { parseReview, parseWithoutObject, peekNamespace } from './review.ts';
 
 const DECOY = ',"object":{"namespace":"other","dryRun":false},"oldObject":';
 const head = { uid: 'u', name: DECOY, namespace: 'shop', userInfo: { username: DECOY } };
@@ -21,3 +21,14 @@ test('a review whose fields are in another order is read whole', () => {
   const body = bodyOf({ dryRun: true, oldObject: null, object: {}, ...head });
   expect(parseWithoutObject(body)).toMatchObject({ uid: 'u', dryRun: true, object: null });
 });
+
+test.each(['\\', '\\"', '"', '\\\\'])(
+  'brackets in a text after %s are no nesting, and those after it are',
+  (escape) => {
+    const object = { first: escape, second: `${escape}${'['.repeat(20_000)}${escape}` };
+    const body = bodyOf({ ...head, object }).toString();
+    expect(parseReview(body).object).toEqual(object);
+    const deep = `${'['.repeat(101)}${']'.repeat(101)}`;
+    expect(() => parseReview(`${body.slice(0, -1)},"deep":${deep}}`)).toThrow('100 levels');
+  },
+);

@@ -31,15 +31,22 @@ const MOST_VALUES = 1_000_000;
 /** A shorter body can do no harm, and is spared the scan. */
 const SCAN_FROM_LENGTH = 16 * 1024;
 
+/** The place of the quote that closes a string, which no odd number of backslashes escapes. */
+function endOfString(json: string, start: number): number {
+  for (let end = start; (end = json.indexOf('"', end + 1)) !== -1;) {
+    let backslashes = 0;
+    while (json[end - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return json.length;
+}
+
 function checkStructure(json: string): void {
   let depth = 0;
   let values = 0;
-  let inString = false;
   for (let at = 0; at < json.length; at++) {
     const character = json[at];
-    if (character === '\\') at++;
-    else if (character === '"') inString = !inString;
-    else if (inString) continue;
+    if (character === '"') at = endOfString(json, at);
     else if (character === ',') values++;
     else if (character === '}' || character === ']') depth--;
     else if (character === '{' || character === '[') {
