@@ -57,10 +57,22 @@ const floods = (load: Load, count: number, { flags = {}, isFloor = false }) =>
     { admission: { flags } },
   );
 
+/** What Node takes for the connections alone, before any review is sent. */
+const idleConnections = (load: Load) =>
+  Stage.open(async (stage) => {
+    const { work } = await stage.mutations((await startFloor(stage.sandbox)).patch);
+    const { pid } = stage.sandbox.child('floor-server');
+    for (const connections of [32, FLOOD_CONNECTIONS]) {
+      const peak = await peakMegabytes(pid, load.run({ ...work, connections, count: 0 }));
+      console.log(`With ${connections} connections and no review: ${peak} MB`);
+    }
+  });
+
 export async function overload(load: Load): Promise<void> {
   await floods(load, 5, {});
   console.log('\nWith --max-in-flight 512:\n');
   await floods(load, 1, { flags: { 'max-in-flight': 512 } });
   console.log('\nFastify, answering with a fixed patch:\n');
   await floods(load, 2, { isFloor: true });
+  await idleConnections(load);
 }

@@ -7,7 +7,7 @@ import { webPod } from './subjects.ts';
 
 const POLICIES = 32;
 const SENDERS = 16;
-const ROUNDS = 3;
+const ROUNDS = 6;
 const ROUND_MS = 15_000;
 
 const envOf = (length: number) =>

@@ -102,7 +102,9 @@ async function measure(
   report(figures);
   const verifying = verifyRate(trail);
   const early = Promise.race([verifying, setTimeout(20_000, undefined, { ref: false })]);
-  const peaks = await Promise.all([early, verifying].map((each) => peakMegabytes(audit.pid!, each)));
+  const peaks = await Promise.all(
+    [early, verifying].map((each) => peakMegabytes(audit.pid!, each)),
+  );
   figures['Memory of the service while verifying, MB: first 20 s, all'] = peaks.join(', ');
   figures['Records verified a second'] = await verifying;
   return figures;

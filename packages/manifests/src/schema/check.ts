@@ -25,8 +25,9 @@ function typeOf(value: unknown): string {
 
 /** No message quotes the value, which can be a secret. */
 function wrongType(value: unknown, schema: Schema): string | undefined {
-  const allowed = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : [schema.type];
   const actual = typeOf(value);
+  if (actual === schema.type) return undefined;
+  const allowed = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : [schema.type];
   if (allowed.includes(actual) || allowed[0] === undefined) return undefined;
   const wanted = allowed.map((type = '') => TYPE_WORDS[type]).join(' or ');
   const isUnquoted = schema.type === 'string' && typeof value !== 'object';

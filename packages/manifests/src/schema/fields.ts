@@ -22,7 +22,10 @@ export function* fieldsOf(value: unknown, schema: Schema, path: FieldPath = []):
   if (!isRecord(value)) return;
   for (const field of Object.keys(value)) {
     const [item, below] = [value[field], schemaOfField(schema, field)];
-    if (below && item !== null) yield* fieldsOf(item, below, [...path, field]);
+    if (!below || item === null) continue;
+    // Most fields have nothing below them, and need no generator of their own.
+    if (typeof item === 'object') yield* fieldsOf(item, below, [...path, field]);
+    else yield { value: item, schema: below, path: [...path, field] };
   }
 }
 

@@ -113,7 +113,7 @@ class Composer {
     const node = new Collection(type === EVENT_ID.SEQUENCE, isFlow, start);
     // `[a: b]` holds a map without brackets.
     const hasBrackets = isFlow && '[{'.includes(this.#part.text.charAt(start));
-    const fields = new Map<string, Entry>();
+    const fields = node.isList ? undefined : new Map<string, Entry>();
     this.#offset = start + Number(hasBrackets);
     while (this.#events[this.#next]?.type !== EVENT_ID.POP) {
       const { type, style } = this.#events[this.#next] as ScalarEvent;
@@ -121,7 +121,7 @@ class Composer {
       node.written.push(entry);
       node.isChanged ||=
         entry.isStale || (entry.node instanceof Collection && entry.node.isChanged);
-      if (node.isList) continue;
+      if (!fields) continue;
       if (entry.key !== '<<' || type !== EVENT_ID.SCALAR || style !== SCALAR_STYLE.PLAIN) {
         fields.set(entry.key, entry);
         continue;
@@ -132,7 +132,9 @@ class Composer {
       node.isChanged = true;
     }
     this.#next++;
-    if (!node.isList) node.entries = [...fields.values()];
+    // As written, unless a key came twice or by a merge.
+    if (fields && (node.isChanged || fields.size < node.written.length))
+      node.entries = [...fields.values()];
     node.end = this.#offset = hasBrackets ? this.#skip(BETWEEN_ENTRIES) + 1 : this.#offset;
     return node;
   }
