@@ -53,9 +53,18 @@ function checkPresence(pod: Pod, entries: StatusEntry[]): Refusal | undefined {
   return undefined;
 }
 
+let last: { text?: string; status?: PodStatus } = {};
+
+/** A workload's pods come in a row, with the same status. Callers must leave it as it is. */
+function sharedStatusOf(pod: Pod): PodStatus | undefined {
+  const text = pod.metadata?.annotations?.[KEYS.status];
+  if (text !== last.text) last = { text, status: statusOf(pod) };
+  return last.status;
+}
+
 /** Checks the final pod against its own status, which takes no policy. */
 export function verify(pod: Pod): Verified | Refusal {
-  const status = isWorkable(pod) ? statusOf(pod) : undefined;
+  const status = isWorkable(pod) ? sharedStatusOf(pod) : undefined;
   const author = status && new Authorship(pod);
   if (!author || author.claimsOn(KEYS.status).length > 0) {
     return refuse(

@@ -10,6 +10,8 @@ export interface Contender {
   work: Work;
   /** What it has still to do after its last answer, which counts against it. */
   settle?(admitted: number): Promise<void>;
+  /** Undoes a round, off the clock. */
+  clear?(): Promise<void>;
 }
 
 export interface Figure {
@@ -57,6 +59,7 @@ export class Load {
         const index = (turn + round) % names.length;
         const done = round >= 2 ? cpu?.begin(names[index]) : undefined;
         rates[index].push(await this.rate(contenders[names[index]], done));
+        await contenders[names[index]].clear?.();
       }
     }
     return Object.fromEntries(names.map((name, index) => [name, figureOf(rates[index].slice(2))]));

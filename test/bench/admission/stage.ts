@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { pathOf, PODS } from '@pillion/kube';
 import { parse } from 'yaml';
 import { policyFile } from '../../peers/inject.ts';
@@ -17,6 +18,9 @@ const { PROFILE } = process.env;
 const COMMAND = PROFILE
   ? PILLION.toSpliced(1, 0, '--cpu-prof', `--cpu-prof-dir=${PROFILE}`)
   : PILLION;
+
+/** For those who watch pods to hear that they are gone. */
+const REST_MS = 500;
 
 /** A whole Pillion, as it comes, with one namespace whose pods get the sidecar. */
 export class Stage {
@@ -121,7 +125,24 @@ export class Stage {
         sidecar,
       },
       settle: namespace === this.tenant.name ? await this.#untilStored() : undefined,
+      clear: () => this.#removePods(namespace),
     };
+  }
+
+  /**
+   * With 100,000 pods in its heap, the API server's garbage collection takes seconds, and ruins the
+   * rounds on which it falls. They go from etcd in one call, since the API would take longer than a round.
+   */
+  async #removePods(namespace: string): Promise<void> {
+    const { etcdUrl } = this.sandbox.controlPlane;
+    const [key, range_end] = ['/', '0'].map((end) => btoa(`/registry/pods/${namespace}${end}`));
+    const body = JSON.stringify({ key, range_end });
+    await fetch(`${etcdUrl}/v3/kv/deleterange`, { method: 'POST', body });
+    await eventually(async () => {
+      const { items } = await this.sandbox.kube.get(pathOf(PODS, { namespace }));
+      if (items.length > 0) throw new Error('the API server still has pods');
+    });
+    await setTimeout(REST_MS);
   }
 
   #reviews(url: string, pod: object, namespaces: string[]) {
