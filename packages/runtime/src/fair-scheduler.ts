@@ -14,7 +14,7 @@ interface Job {
 const TURN_MS = 2;
 /** A namespace whose oldest job has waited this long gets no more, which bounds its queue. */
 const LONGEST_WAIT_MS = 2000;
-/** A step cannot be interrupted. After a turn this long, its namespace rests for half as long. */
+/** A step cannot be interrupted. After a turn this long, its namespace rests as long again. */
 const LONG_TURN_MS = 10;
 /** Nobody rests who has been alone for this long. */
 const ALONE_MS = 5000;
@@ -106,7 +106,7 @@ export class FairScheduler {
       }
       this.#ready.delete(namespace);
       if (now - began >= LONG_TURN_MS && began - this.#lastSharedAt < ALONE_MS) {
-        this.#rest(namespace, jobs, (now - began) / 2);
+        this.#rest(namespace, jobs, now - began);
       } else this.#makeReady(namespace, jobs);
       if (now >= end) return;
     }
