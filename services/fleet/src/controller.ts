@@ -88,8 +88,7 @@ class FleetController {
     if (last && last.over === object.metadata.resourceVersion) return;
 
     const waitMs = (last?.at ?? -Infinity) + WRITE_INTERVAL_MS - performance.now();
-    const hasOnlyCounts = !object.spec.rollout && !object.status?.rollout;
-    if (hasOnlyCounts && waitMs > 0) return { requeueAfterMs: waitMs };
+    if (hasOnlyCounts(object) && waitMs > 0) return { requeueAfterMs: waitMs };
 
     await this.#census.refresh();
     const decision = await this.#decide(policy);
@@ -150,6 +149,8 @@ class FleetController {
     return true;
   }
 }
+
+const hasOnlyCounts = ({ spec, status }: Policy): boolean => !spec.rollout && !status?.rollout;
 
 /** A rollout also moves with the clock, and with changes that leave the counts as they are. */
 function nextLook({ rollout }: PolicyStatus, atLatestMs: number): ReconcileResult | undefined {
