@@ -162,7 +162,8 @@ test('SQLite that has filled its own disk makes room once it is given a cap', as
     writeFileSync(sandbox.workspace.path('tiny/other'), Buffer.alloc(8 * MiB));
     const database = `${tiny.mountPoint}/audit.db`;
     await serve({ database }, tiny);
-    const [old, recent] = [history(5000, 30 * DAY, 200), history(500)];
+    // More than fit, by over a batch.
+    const [old, recent] = [history(7500, 30 * DAY, 200), history(500)];
     await trail.publish([...old, ...recent]);
     await untilFull();
     expect(await trail.backlog()).toBeGreaterThan(0);
