@@ -6,7 +6,8 @@ import type { EntryRow } from '../sql/tables.ts';
 
 /** Larger ones are read one by one, to keep memory bounded. */
 const SMALL_BYTES = 4096;
-const CACHE_BYTES = 24 * 1024 * 1024;
+/** Of their JSON. In memory each is there three times: as text, as fields, and in pieces. */
+const CACHE_BYTES = 8 * 1024 * 1024;
 
 /** The templates that one request needs. None is kept longer, so none can go stale. */
 export class Templates {
@@ -33,7 +34,7 @@ export class Templates {
   }
 
   async load(id: number): Promise<Template | undefined> {
-    await this.#fetch([id], CACHE_BYTES / 3);
+    await this.#fetch([id], CACHE_BYTES);
     return this.cached(id);
   }
 
@@ -58,7 +59,7 @@ export class Templates {
       .execute();
     for (const { id, body } of found) {
       try {
-        this.#cache.set(id, new Template(body), { size: 3 * body.length });
+        this.#cache.set(id, new Template(body), { size: body.length });
       } catch {
         // Only an edit of the database can cause this, and `verify` names it.
       }
