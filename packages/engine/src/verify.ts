@@ -4,6 +4,7 @@ import {
   describePolicy,
   holdsContainers,
   KEYS,
+  parsePodStatus,
   type Pod,
   type PodStatus,
   type StatusEntry,
@@ -15,7 +16,7 @@ import { isSameRevision } from './injection/step.ts';
 import { isFile } from './injection/volumes.ts';
 import { Authorship } from './pod/authorship.ts';
 import { findIn, itemsOf } from './pod/items.ts';
-import { ownLabelsHash, statusOf } from './pod/own-pod.ts';
+import { ownLabelsHash } from './pod/own-pod.ts';
 import { isWorkable } from './pod/shape.ts';
 import { describeItem } from './policy/clashes.ts';
 import { isRefusal, type Refusal, refuse } from './refusal.ts';
@@ -53,18 +54,11 @@ function checkPresence(pod: Pod, entries: StatusEntry[]): Refusal | undefined {
   return undefined;
 }
 
-let last: { text?: string; status?: PodStatus } = {};
-
-/** A workload's pods come in a row, with the same status. Callers must leave it as it is. */
-function sharedStatusOf(pod: Pod): PodStatus | undefined {
-  const text = pod.metadata?.annotations?.[KEYS.status];
-  if (text !== last.text) last = { text, status: statusOf(pod) };
-  return last.status;
-}
-
 /** Checks the final pod against its own status, which takes no policy. */
-export function verify(pod: Pod): Verified | Refusal {
-  const status = isWorkable(pod) ? sharedStatusOf(pod) : undefined;
+export function verify(pod: Pod, parseStatus = parsePodStatus): Verified | Refusal {
+  const status = isWorkable(pod)
+    ? parseStatus(pod.metadata?.annotations?.[KEYS.status])
+    : undefined;
   const author = status && new Authorship(pod);
   if (!author || author.claimsOn(KEYS.status).length > 0) {
     return refuse(
