@@ -87,19 +87,20 @@ class FleetController {
     // The watch has yet to bring our own write.
     if (last && last.over === object.metadata.resourceVersion) return;
 
-    const waitMs = (last?.at ?? -Infinity) + WRITE_INTERVAL_MS - performance.now();
-    if (hasOnlyCounts(object) && waitMs > 0) return { requeueAfterMs: waitMs };
+    const writableAt = (last?.at ?? -Infinity) + WRITE_INTERVAL_MS;
+    const waitMs = (): number => Math.max(writableAt - performance.now(), 0);
+    if (hasOnlyCounts(object) && waitMs() > 0) return { requeueAfterMs: waitMs() };
 
     await this.#census.refresh();
     const decision = await this.#decide(policy);
     if (cluster.policy(object.metadata) !== policy) return;
     const status = statusWith(object, this.#census.countsOf(policy), decision?.status);
     const isChanged = !isDeepStrictEqual(status, object.status);
-    const isPutOff = isChanged && waitMs > 0 && !differsInSubstance(object.status, status);
+    const isPutOff = isChanged && waitMs() > 0 && !differsInSubstance(object.status, status);
     if (isChanged && !isPutOff && !(await this.#write(object, status))) return;
 
     for (const action of decision?.actions ?? []) void this.#updater.take(policy, action);
-    return nextLook(status, isPutOff ? waitMs : Infinity);
+    return nextLook(status, isPutOff ? waitMs() : Infinity);
   }
 
   async #decide(policy: WatchedPolicy): Promise<Decision | undefined> {
