@@ -84,14 +84,15 @@ export function runStatusController(parts: StatusParts, signal: AbortSignal): vo
     if (stale) throw new Error(stale);
     const policy = cache.policy(splitKey(key));
     if (!policy) return;
+    const requeueAfterMs = (inUseAt.get(policy) ?? 0) - performance.now();
+    if (requeueAfterMs > 0) return { requeueAfterMs };
+
     const overQuota = cache.quotas.whyOver(policy.metadata.namespace ?? '');
     const readiness = overQuota
       ? notReady('PolicyInvalid', overQuota)
       : policy.loaded && (await readinessOf(policy.loaded));
     const status = readiness && statusWith(policy, readiness);
     if (!status || (isDeepStrictEqual(status, policy.status) && !policy.hasOrphanedRollout)) return;
-    const requeueAfterMs = (inUseAt.get(policy) ?? 0) - performance.now();
-    if (requeueAfterMs > 0) return { requeueAfterMs };
 
     const path = `${pathOf(policyResource(policy.kind), policy.metadata)}/status`;
     const patch = {
