@@ -22,6 +22,8 @@ export interface Database {
     rows: Tables[Table][],
     onConflict?: string,
   ): Promise<void>;
+  /** Starts what is best done beside a large write, and does not wait for it. */
+  beforeLargeWrite?(): void;
   /** `column in (values)`, as the same SQL for any number of values, so that it is prepared once. */
   isAmong(column: string, values: (string | number)[]): RawBuilder<boolean>;
   /** `isAmong` for a text column of `entries`, in the form that uses its index. */

@@ -19,7 +19,6 @@ import type { Result, Statement, ThreadSettings } from './sqlite-thread.ts';
 
 /** Past this many waiting queries, the next fails at once. */
 const LONGEST_QUEUE = 256;
-const LARGE_BATCH = 250;
 
 interface PoolSettings extends ThreadSettings {
   connections: number;
@@ -177,7 +176,6 @@ export function openSqlite(path: string): Database {
   process.env.TOKIO_WORKER_THREADS ??= '4';
   const writes = connect({ path, connections: 1, cacheMiB: 32 });
   const counts = connect({ path, connections: 2, cacheMiB: 4, isInterruptible: true });
-  const copyLog = logCopier(counts);
   return {
     system: 'sqlite',
     writes,
@@ -187,11 +185,11 @@ export function openSqlite(path: string): Database {
     bulk: writes,
     async insert(into, table, rows, onConflict = '') {
       if (!rows[0]) return;
-      if (table === 'entries' && rows.length >= LARGE_BATCH) copyLog();
       const columns = Object.keys(rows[0]);
       const text = `insert into ${table} (${columns.join()}) values (${columns.map(() => '?').join()})`;
       await into.executeQuery(CompiledQuery.raw(`${text} ${onConflict}`, rows.map(Object.values)));
     },
+    beforeLargeWrite: logCopier(counts),
     isAmong,
     // Only a single key keeps the order of an index.
     seeks: (column, values) =>

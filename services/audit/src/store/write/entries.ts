@@ -6,6 +6,8 @@ import type { EntryRow } from '../sql/tables.ts';
 import { termsOf } from '../terms.ts';
 import type { Change } from './change.ts';
 
+const LARGE_BATCH = 250;
+
 export interface Numbered {
   seq: number;
   parts: Split;
@@ -53,6 +55,7 @@ export async function insertEntries(change: Change, records: Numbered[]): Promis
   const rows = records.map(({ seq, parts: { row, template } }) => {
     return Object.assign(row, { seq, template: ids.get(template) ?? 0 });
   });
+  if (rows.length >= LARGE_BATCH) change.database.beforeLargeWrite?.();
   await change.database.insert(change.sql, 'entries', rows);
   for (const { time } of rows) change.times.push(time);
   return rows;
