@@ -12,6 +12,20 @@ export function percentile(samples: number[], percent: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * percent) / 100) - 1];
 }
 
+/**
+ * The median of each round's own ratio, with its 95% confidence interval. A ratio of two medians
+ * would compare rounds from different moments, between which a shared machine changes its speed.
+ */
+export function pairedRatio(ours: number[], theirs: number[]): string {
+  const ratios = ours.map((figure, round) => figure / theirs[round]).sort((a, b) => a - b);
+  // The sign test: each round falls on either side of the true median as a coin does.
+  const outside = Math.floor((ratios.length - 1 - 1.96 * Math.sqrt(ratios.length)) / 2);
+  const median = `${percentile(ratios, 50).toFixed(2)}×`;
+  if (outside < 0) return `${median} (too few rounds for an interval)`;
+  const [low, high] = [ratios[outside], ratios.at(-1 - outside)].map((each) => each.toFixed(2));
+  return `${median} (${low}–${high})`;
+}
+
 /** The most memory that a process has resident, in MB, while some work goes on. */
 export async function peakMegabytes(pid: number, work: Promise<unknown>): Promise<number> {
   let done = false;

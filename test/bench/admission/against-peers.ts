@@ -1,12 +1,15 @@
 import { callsDuring } from '../../support/reviews.ts';
 import type { TestSandboxOptions } from '../../support/test-sandbox.ts';
-import { printTable } from '../measure.ts';
+import { pairedRatio, printTable } from '../measure.ts';
 import { CpuMeter } from './cpu.ts';
 import { printLatency } from './latency.ts';
-import { type Figure, type Load, ratioOf } from './load.ts';
+import type { Figure, Load } from './load.ts';
 import { namespaceBehind, namespaceWithBuiltIn, startFloor, startPepr } from './peers.ts';
 import { Stage } from './stage.ts';
 import { webPod } from './subjects.ts';
+
+const FLOOR = 'Fixed patch, then nothing';
+const OURS = ['admission', 'policy', 'nats', 'audit', 'fleet'];
 
 export function times(ratio: number): string {
   return `${ratio.toFixed(2)}×`;
@@ -16,7 +19,7 @@ function print(title: string, figures: Record<string, Figure>): void {
   const rows = Object.entries(figures).map(([name, figure]) => [
     name,
     figure.text,
-    name === 'Pillion' ? '' : ratioOf(figures.Pillion, figure),
+    name === 'Pillion' ? '' : pairedRatio(figures.Pillion.rates, figure.rates),
   ]);
   printTable([[title, 'Median (range)', 'Pillion against it'], ...rows]);
   console.log();
@@ -67,9 +70,7 @@ export const pods = (load: Load, options?: TestSandboxOptions) =>
     const contenders = {
       Pillion: await stage.creations(),
       Pepr: await stage.creations(await namespaceBehind(sandbox, pepr.mutate, pepr.validate)),
-      'Fixed patch, then nothing': await stage.creations(
-        await namespaceBehind(sandbox, floor.patch, floor.nothing),
-      ),
+      [FLOOR]: await stage.creations(await namespaceBehind(sandbox, floor.patch, floor.nothing)),
       'The same, registered as Pillion is': await stage.creations(
         await namespaceBehind(sandbox, floor.patch, floor.nothing, { asPillion: true }),
       ),
@@ -78,6 +79,8 @@ export const pods = (load: Load, options?: TestSandboxOptions) =>
     const cpu = new CpuMeter(sandbox);
     print('Pod creations a second', await load.compare(contenders, cpu));
     cpu.print();
+    const spent = pairedRatio(cpu.perPod('Pillion', OURS), cpu.perPod(FLOOR, ['floor-server']));
+    console.log(`CPU of Pillion's services and NATS, against the floor's webhook: ${spent}\n`);
     const namespaces = Object.entries(contenders).map(([name, { work }]) => [
       name,
       work.namespaces[0],

@@ -20,11 +20,19 @@ export function cpuMilliseconds(pid: number): number {
   return (Number(user) + Number(system)) * TICK_MS;
 }
 
+interface Round {
+  pods: number;
+  /** Milliseconds, by process. */
+  cpu: Record<string, number>;
+}
+
+const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+
 /** Says where the time of each contender's rounds goes. Only Linux tells. */
 export class CpuMeter {
   readonly #sandbox: TestSandbox;
   readonly #processes: string[];
-  readonly #totals = new Map<string, { pods: number; cpu: number[] }>();
+  readonly #rounds: Record<string, Round[]> = {};
 
   constructor(sandbox: TestSandbox) {
     this.#sandbox = sandbox;
@@ -35,22 +43,27 @@ export class CpuMeter {
 
   /** Returns the function to call at the round's end. */
   begin(contender: string): (pods: number) => void {
-    const used = () =>
-      this.#processes.map((name) => cpuMilliseconds(this.#sandbox.child(name).pid));
-    const before = used();
-    const total = this.#totals.get(contender) ?? { pods: 0, cpu: before.map(() => 0) };
-    this.#totals.set(contender, total);
+    const used = (name: string) => cpuMilliseconds(this.#sandbox.child(name).pid);
+    const before = this.#processes.map(used);
     return (pods) => {
-      total.pods += pods;
-      used().forEach((after, index) => (total.cpu[index] += after - before[index]));
+      const cpu = this.#processes.map((name, index) => [name, used(name) - before[index]]);
+      (this.#rounds[contender] ??= []).push({ pods, cpu: Object.fromEntries(cpu) });
     };
   }
 
+  /** What some processes took together for a pod, in each of a contender's rounds. */
+  perPod(contender: string, processes: string[]): number[] {
+    return this.#rounds[contender].map(
+      ({ pods, cpu }) => sum(processes.map((name) => cpu[name] ?? 0)) / pods,
+    );
+  }
+
   print(): void {
-    const rows = [...this.#totals].map(([name, { pods, cpu }]) => [
-      name,
-      ...cpu.map((each) => (each / pods).toFixed(2)),
-    ]);
+    const rows = Object.entries(this.#rounds).map(([contender, rounds]) => {
+      const pods = sum(rounds.map(({ pods }) => pods));
+      const used = (name: string) => sum(rounds.map(({ cpu }) => cpu[name]));
+      return [contender, ...this.#processes.map((name) => (used(name) / pods).toFixed(2))];
+    });
     printTable([['CPU ms a pod', ...this.#processes], ...rows]);
     console.log();
   }

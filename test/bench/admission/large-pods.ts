@@ -1,13 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import { container, podWith, Tenant } from '../../support/tenant.ts';
-import { millisecondsOf, peakMegabytes, percentile, printTable } from '../measure.ts';
-import type { Load } from './load.ts';
+import { millisecondsOf, pairedRatio, peakMegabytes, percentile, printTable } from '../measure.ts';
+import { type Load, ROUNDS } from './load.ts';
 import { Stage } from './stage.ts';
 import { webPod } from './subjects.ts';
 
 const POLICIES = 32;
 const SENDERS = 16;
-const ROUNDS = 6;
 const ROUND_MS = 15_000;
 
 const envOf = (length: number) =>
@@ -32,10 +31,11 @@ export const largePods = (load: Load) =>
     const cases = [
       { name: 'Has not opted in', namespace: await sandbox.namespace(), sidecar: undefined },
       { name: `Has ${POLICIES} policies`, namespace: noisy.name, sidecar: 'agent-0' },
-    ].map((each) => ({ ...each, waits: [], refused: 0, large: 0, shed: 0, megabytes: 0 }));
+    ].map((each) => ({ ...each, rounds: [], refused: 0, large: 0, shed: 0, megabytes: 0 }));
 
     for (const each of Array(ROUNDS).fill(cases).flat()) {
       let isNoisy = true;
+      const waits: number[] = [];
       const noise = load.run({
         ...work,
         url: `${work.url.replace(quiet.name, each.namespace)}?dryRun=All`,
@@ -47,10 +47,9 @@ export const largePods = (load: Load) =>
       const peak = peakMegabytes(sandbox.child('admission').pid, noise);
       void setTimeout(ROUND_MS).then(() => (isNoisy = false));
       while (await setTimeout(100, isNoisy))
-        each.waits.push(
-          await millisecondsOf(() => quiet.create(webPod()).catch(() => each.refused++)),
-        );
+        waits.push(await millisecondsOf(() => quiet.create(webPod()).catch(() => each.refused++)));
       const { admitted, refused } = await noise;
+      each.rounds.push(waits);
       each.large += admitted;
       each.shed += Object.values(refused).reduce((sum, count) => sum + count, 0);
       each.megabytes = Math.max(each.megabytes, await peak);
@@ -64,12 +63,16 @@ export const largePods = (load: Load) =>
         'Large admitted, refused',
         'Peak MB',
       ],
-      ...cases.map(({ name, waits, refused, large, shed, megabytes }) => [
+      ...cases.map(({ name, rounds, refused, large, shed, megabytes }) => [
         name,
-        [50, 90].map((percent) => percentile(waits, percent).toFixed(0)).join(', '),
-        `${refused} of ${waits.length}`,
+        [50, 90].map((percent) => percentile(rounds.flat(), percent).toFixed(0)).join(', '),
+        `${refused} of ${rounds.flat().length}`,
         `${large}, ${shed}`,
         megabytes,
       ]),
     ]);
+    const [without, beside] = cases.map(({ rounds }) =>
+      rounds.map((waits) => percentile(waits, 50)),
+    );
+    console.log(`\nA round's median wait, opted in against not: ${pairedRatio(beside, without)}`);
   });

@@ -22,7 +22,7 @@ export interface Figure {
   text: string;
 }
 
-const ROUNDS = Number(process.env.ROUNDS ?? 15);
+export const ROUNDS = Number(process.env.ROUNDS ?? 15);
 const ROUND_MS = 3000;
 
 /** A load generator in a process of its own. */
@@ -74,15 +74,4 @@ function figureOf(rates: number[]): Figure {
   const [least, median, most] = [1, 50, 100].map((percent) => percentile(rates, percent));
   const whole = (rate: number) => Math.round(rate).toLocaleString('en');
   return { median, rates, text: `${whole(median)} (${whole(least)}–${whole(most)})` };
-}
-
-/**
- * The median of each round's own ratio, with its 95% confidence interval. A ratio of two medians
- * would compare rounds from different moments, between which a shared machine changes its speed.
- */
-export function ratioOf(ours: Figure, theirs: Figure): string {
-  const ratios = ours.rates.map((rate, round) => rate / theirs.rates[round]).sort((a, b) => a - b);
-  const outside = Math.max(Math.floor((ratios.length - 1.96 * Math.sqrt(ratios.length)) / 2), 0);
-  const [low, high] = [ratios[outside], ratios.at(-1 - outside)].map((each) => each.toFixed(2));
-  return `${percentile(ratios, 50).toFixed(2)}× (${low}–${high})`;
 }

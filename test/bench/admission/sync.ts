@@ -1,8 +1,8 @@
 import { delimiter, dirname } from 'node:path';
 import { findProgram } from '@pillion/sandbox';
 import { SYNC_ALWAYS } from '../../support/nats-sync.ts';
-import { printTable } from '../measure.ts';
-import { type Contender, type Load, ratioOf } from './load.ts';
+import { pairedRatio, printTable } from '../measure.ts';
+import type { Contender, Load } from './load.ts';
 import { Stage } from './stage.ts';
 
 const WORK: Record<string, (stage: Stage) => Promise<Contender>> = {
@@ -18,7 +18,7 @@ export async function sync(load: Load): Promise<void> {
   const compare = async (unsynced: Stage, synced: Stage) => {
     for (const [name, of] of Object.entries(WORK)) {
       const { off, on } = await load.compare({ off: await of(unsynced), on: await of(synced) });
-      rows.push([name, off.text, on.text, ratioOf(on, off)]);
+      rows.push([name, off.text, on.text, pairedRatio(on.rates, off.rates)]);
     }
   };
   await Stage.open((unsynced) =>
