@@ -7,7 +7,7 @@ import { openIdentity } from './certificates/sources.ts';
 import { createMetrics } from './metrics.ts';
 import { PolicyLookup } from './policies/lookup.ts';
 import { RefusalRecorder } from './records/refusal-recorder.ts';
-import { Capacity } from './http/capacity.ts';
+import { Capacity, HELD_BYTES, PARSED_BYTES } from './http/capacity.ts';
 import { Reviewer } from './http/reviewer.ts';
 import { createServer } from './http/server.ts';
 import { settings } from './settings.ts';
@@ -40,9 +40,10 @@ export const service: Service<typeof settings> = {
     const [compiler, scheduler] = [new FairScheduler(), new FairScheduler()];
     const lookup = new PolicyLookup(client, compiler);
     const refusals = new RefusalRecorder({ bus, spool, log, metrics });
-    const capacity = new Capacity(options.maxInFlight);
-    const reviewer = new Reviewer({ capacity, scheduler, refusals, metrics, log });
-    metrics.gauge('pillion_admission_in_flight', 'Reviews being answered', () => capacity.inFlight);
+    const held = new Capacity(options.maxInFlight, HELD_BYTES);
+    const parsed = new Capacity(options.maxInFlight, PARSED_BYTES);
+    const reviewer = new Reviewer({ held, parsed, scheduler, refusals, metrics, log });
+    metrics.gauge('pillion_admission_in_flight', 'Reviews being answered', () => held.inFlight);
     metrics.gauge('pillion_admission_spool_bytes', 'Refusals waiting on disk', () => spool.bytes);
     metrics.gauge('pillion_admission_nats_connected', 'Whether NATS is connected', () =>
       Number(bus.connected),

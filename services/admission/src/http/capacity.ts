@@ -1,5 +1,7 @@
-/** Parsed, a review takes several times as much. */
-const MOST_BYTES = 32 * 1024 ** 2;
+/** Of all the reviews that a replica holds, most of which wait unparsed. */
+export const HELD_BYTES = 64 * 1024 ** 2;
+/** Of those being answered. Parsed, a review takes several times as much. */
+export const PARSED_BYTES = 32 * 1024 ** 2;
 /**
  * A namespace may hold this many times what is still free: eight ninths when it is alone. So there
  * is always room for one more namespace.
@@ -14,14 +16,16 @@ interface Held {
 /** `left` is what would be free afterwards. */
 const fits = (own: number, left: number): boolean => left >= 0 && own <= GREED * (left + 1);
 
-/** Bounds the reviews that a replica holds, waiting or being answered, and shares that room. */
+/** Bounds reviews by their number and size, and shares that room between namespaces. */
 export class Capacity {
   readonly #mostReviews: number;
+  readonly #mostBytes: number;
   readonly #all: Held = { reviews: 0, bytes: 0 };
   readonly #byNamespace = new Map<string, Held>();
 
-  constructor(mostReviews: number) {
+  constructor(mostReviews: number, mostBytes: number) {
     this.#mostReviews = mostReviews;
+    this.#mostBytes = mostBytes;
   }
 
   get inFlight(): number {
@@ -33,7 +37,7 @@ export class Capacity {
     const all = this.#all;
     const own = this.#byNamespace.get(namespace) ?? { reviews: 0, bytes: 0 };
     if (!fits(own.reviews, this.#mostReviews - all.reviews - 1)) return undefined;
-    if (!fits(own.bytes, MOST_BYTES - all.bytes - bytes)) return undefined;
+    if (!fits(own.bytes, this.#mostBytes - all.bytes - bytes)) return undefined;
     const add = (sign: 1 | -1): void => {
       for (const held of [own, all]) {
         held.reviews += sign;

@@ -22,7 +22,8 @@ import {
 import type { Webhook } from '../webhooks/webhook.ts';
 
 export interface ReviewerParts {
-  capacity: Capacity;
+  held: Capacity;
+  parsed: Capacity;
   scheduler: FairScheduler;
   refusals: RefusalRecorder;
   metrics: Metrics;
@@ -74,19 +75,17 @@ export class Reviewer {
   }
 
   /** A pod is not parsed until its namespace has a turn. */
-  async #inTurn(call: Call): Promise<string> {
-    const { capacity, scheduler } = this.#parts;
+  #inTurn(call: Call): Promise<string> {
+    const { held, parsed, scheduler } = this.#parts;
     const namespace = peekNamespace(call.body);
-    const release = capacity.take(namespace, call.body.length);
-    if (!release) return this.#shed(call);
     const deadline = performance.now() + LONGEST_WAIT_MS;
-    try {
-      return await scheduler.enqueue(namespace, () =>
-        performance.now() < deadline ? this.#review(call) : this.#shed(call),
-      );
-    } finally {
-      release();
-    }
+    const ifRoom = (capacity: Capacity, answer: () => Promise<string>): Promise<string> => {
+      const release = performance.now() < deadline && capacity.take(namespace, call.body.length);
+      return release ? answer().finally(release) : this.#shed(call);
+    };
+    return ifRoom(held, async () =>
+      scheduler.enqueue(namespace, () => ifRoom(parsed, () => this.#review(call))),
+    );
   }
 
   async #shed(call: Call): Promise<string> {
