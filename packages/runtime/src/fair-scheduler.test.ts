@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { FairScheduler, NamespaceBusyError } from './fair-scheduler.ts';
+import { FairScheduler, NamespaceBusyError, restAfter } from './fair-scheduler.ts';
 
 function* stepsUntil(isDone) {
   while (!isDone()) yield;
@@ -54,3 +54,16 @@ test('work that is resumed goes ahead of what is queued, and namespaces take tur
   ]);
   expect(order).toEqual(['first', 'quiet', 'second', 'third']);
 });
+
+test.each([
+  { queued: 0, waitedMs: 0, restMs: 300 },
+  { queued: 5, waitedMs: 0, restMs: 300 },
+  { queued: 10, waitedMs: 1000, restMs: 100 },
+  { queued: 1000, waitedMs: 0, restMs: 25 },
+  { queued: 1, waitedMs: 3500, restMs: 25 },
+])(
+  'a turn of 100 ms earns a rest of $restMs, with $queued queued for up to $waitedMs',
+  ({ queued, waitedMs, restMs }) => {
+    expect(restAfter(100, queued, waitedMs)).toBe(restMs);
+  },
+);

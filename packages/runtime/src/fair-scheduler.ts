@@ -14,10 +14,21 @@ interface Job {
 const TURN_MS = 2;
 /** A namespace whose oldest job has waited this long gets no more, which bounds its queue. */
 const LONGEST_WAIT_MS = 2000;
-/** A step cannot be interrupted. After a turn this long, its namespace rests as long again. */
+/** A step cannot be interrupted. After a turn this long, its namespace rests. */
 const LONG_TURN_MS = 10;
+/** Admission refuses a pod that has waited 4 s, which rests should not bring about. */
+const CLEAR_BY_MS = 3000;
 /** Nobody rests who has been alone for this long. */
 const ALONE_MS = 5000;
+
+/**
+ * Three times as long as the turn took: a request that waits here costs little, whereas an answered one
+ * goes on to load the API server. A long queue gets less, so that it still clears in time.
+ */
+export function restAfter(turnMs: number, queued: number, waitedMs: number): number {
+  const spareMs = (CLEAR_BY_MS - waitedMs) / queued - turnMs;
+  return Math.max(turnMs / 4, Math.min(spareMs, 3 * turnMs));
+}
 
 function* inOneStep<T>(work: () => T): Generator<void, T, void> {
   yield* [];
@@ -106,7 +117,8 @@ export class FairScheduler {
       }
       this.#ready.delete(namespace);
       if (now - began >= LONG_TURN_MS && began - this.#lastSharedAt < ALONE_MS) {
-        this.#rest(namespace, jobs, now - began);
+        const waitedMs = now - (jobs[0]?.queuedAt ?? now);
+        this.#rest(namespace, jobs, restAfter(now - began, jobs.length, waitedMs));
       } else this.#makeReady(namespace, jobs);
       if (now >= end) return;
     }
