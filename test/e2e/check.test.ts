@@ -97,6 +97,8 @@ test('says when static pods need the API server to pass them by', async () => {
   const { metadata } = await tenant.createMirror('etcd-node');
   const explained = await sandbox.pillion(['explain', 'pod/etcd-node', '-n', tenant.name]);
   expect(explained.stderr).toContain('Pod/etcd-node shows a static pod');
+  expect(explained.stdout + explained.stderr).toContain('this is what an ordinary pod would get');
+  expect(explained.stdout + explained.stderr).not.toContain('its replacement');
   expect(about((await check()).warning)).toEqual(matching('checked has the static pod etcd-node'));
   await sandbox.kube.delete(pathOf(PODS, metadata), { query: { gracePeriodSeconds: 0 } });
   expect(about((await check()).ok)).toEqual(matching('there are none'));

@@ -1,4 +1,4 @@
-import { describePolicy, type Pod, type Reason } from '@pillion/api';
+import { describePolicy, MIRROR_ANNOTATION, type Pod, type Reason } from '@pillion/api';
 import {
   assess,
   type Decision,
@@ -44,6 +44,9 @@ function caveatsOf({
   }
   const pod = template.manifest.value as unknown as Pod;
   if (template.owner.kind !== 'Pod' || !pod.metadata?.uid) return [];
+  if (pod.metadata.annotations?.[MIRROR_ANNOTATION] !== undefined) {
+    return ["a kubelet's mirror pod is not injected: this is what an ordinary pod would get"];
+  }
   const policies = policiesInScope(
     outcome.decisions.map(({ policy }) => policy),
     namespace,

@@ -37,7 +37,7 @@ export const staticPods: Check = {
     }
     const problems = [...examples].map(([namespace, name]) =>
       warning(
-        `${namespace} has the static pod ${name}, which a kubelet cannot show while Pillion is down`,
+        `${namespace} has the static pod ${name}, whose mirror pod cannot be created while Pillion is down`,
         HINT,
       ),
     );
